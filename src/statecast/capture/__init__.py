@@ -1,0 +1,1 @@
+"""HAR files to records and routes, with secrets removed."""

@@ -1,0 +1,103 @@
+"""What reading a capture gives: records in timeline order, grouped into routes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from urllib.parse import quote
+
+from statecast.values import Json
+
+_PARAMETER = re.compile(r"\{([^{}+]+)(\+?)\}")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Record:
+    """One exchange with the primary origin, with its secrets replaced."""
+
+    ordinal: int
+    position: int  # In the timeline: `capture.records[position]` is this record.
+    method: str
+    path: str  # As spelled on the wire, without a trailing slash.
+    query: tuple[tuple[str, str], ...]  # Decoded, without cache busters.
+    body: Json  # The request's: parsed JSON, a form as an object, else text. None when there is none.
+    body_problem: str | None  # Why the request body is unknown, or could not enter a state.
+    status: int  # 0 when nothing answered.
+    content_type: str
+    answer: Json  # The response's body: parsed JSON, else text. None when empty or unusable.
+    answer_is_json: bool  # Tells a JSON null from no body, and a JSON string from text.
+    answer_problem: str | None  # Why the response's body is unusable.
+    location: str | None
+    start: float  # Seconds since 1970. Without recorded times these rise with the position and never overlap.
+    end: float
+
+    @property
+    def succeeded(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def rejected(self) -> bool:
+        return 400 <= self.status < 500
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Route:
+    """The records of one method and path template, which are one tool."""
+
+    tool: str
+    method: str
+    template: str  # `{name}` stands for one segment or part of one, `{name+}` for several. No trailing slash.
+    query: Mapping[str, str]  # Each query argument's name on the wire.
+    records: tuple[Record, ...]  # In timeline order.
+    changes_state: bool  # POST, PUT, PATCH or DELETE, unless it is a read-only call.
+    is_session: bool = False  # A login, a logout or a renewal, which ends no initial window.
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return parameters_of(self.template)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Capture:
+    name: str
+    origin: str
+    base_path: str  # The API's base path with any version, such as `/api/v1`. May be empty.
+    evidence_id: str
+    write_clock: int  # Seconds since 1970.
+    timed: bool  # Whether the records' times were recorded.
+    records: tuple[Record, ...]
+    routes: tuple[Route, ...]
+    skipped: Mapping[str, int] = field(default_factory=dict)  # Record counts by reason.
+    secrets: tuple[str, ...] = ()  # Where secrets were found, never their values.
+
+
+@lru_cache(maxsize=4096)
+def parameters_of(template: str) -> tuple[str, ...]:
+    return tuple(name for name, _ in _PARAMETER.findall(template))
+
+
+def match_template(template: str, path: str) -> tuple[str, ...] | None:
+    """The values of the template's parameters as `path` spells them. None when the path does not fit."""
+    found = _pattern(template).fullmatch(path)
+    return found.groups() if found else None
+
+
+def fill_template(template: str, values: tuple[str, ...]) -> str:
+    """The path with these decoded values for the template's parameters."""
+    rest = iter(values)
+    return _PARAMETER.sub(lambda found: quote(next(rest), safe="/:@" if found[2] else ":@"), template)
+
+
+def blank_template(template: str) -> str:
+    """The template without its parameters' names, which differ between routes that share a path."""
+    return _PARAMETER.sub("{}", template)
+
+
+@lru_cache(maxsize=4096)
+def _pattern(template: str) -> re.Pattern[str]:
+    parts = _PARAMETER.split(template.rstrip("/"))
+    slots = ["(.+?)" if several else "([^/]+)" for several in parts[2::3]]
+    literals = [re.escape(literal) for literal in parts[::3]]
+    return re.compile("".join(a + b for a, b in zip(literals, [*slots, "/?"], strict=True)))

@@ -1,0 +1,39 @@
+"""Every error that statecast raises, split by who can put it right."""
+
+
+class StatecastError(Exception):
+    """The base of all the others. Its text is written for a person and needs no traceback."""
+
+
+class CaptureError(StatecastError):
+    """A capture cannot be read or holds nothing to serve. The message names the file and the cause."""
+
+
+class StateError(StatecastError):
+    """A state document cannot be loaded. `pointer` is the JSON pointer of its first problem."""
+
+    def __init__(self, pointer: str, problem: str) -> None:
+        super().__init__(pointer, problem)
+        self.pointer, self.problem = pointer, problem
+
+    def __str__(self) -> str:
+        return f"{self.pointer or 'the state'}: {self.problem}"
+
+
+class TaskError(StatecastError):
+    """A task is malformed, or cannot tell a right episode from a wrong one."""
+
+
+class UsageError(StatecastError):
+    """An option, or a file or address that an option names, cannot be used."""
+
+
+class Refusal(StatecastError):
+    """The environment declines a call and changes nothing. `code` is stable; `advice` says how to put it right."""
+
+    def __init__(self, code: str, advice: str) -> None:
+        super().__init__(code, advice)
+        self.code, self.advice = code, advice
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.advice}"

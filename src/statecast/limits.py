@@ -1,0 +1,14 @@
+"""The limits past which statecast refuses. Sizes are in bytes."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+CAPTURE_SIZE = 512 * MIB
+CAPTURE_ENTRIES = 200_000
+KEPT_BODIES = 256 * MIB
+RESPONSE_BODY = 8 * MIB
+REQUEST_BODY = 256 * KIB
+NESTING = 128
+STATE_SIZE = 32 * MIB
+CATALOG_SIZE = 1 * MIB
+CATALOG_TOOLS = 128

@@ -1,0 +1,39 @@
+"""Names and tokens: how to split, compare and recognise them."""
+
+import re
+from functools import lru_cache
+
+UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_PLURALS = (("ies", "y"), ("sses", "ss"), ("uses", "us"), ("xes", "x"), ("ches", "ch"), ("shes", "sh"))
+
+
+@lru_cache(maxsize=8192)
+def words(name: str) -> tuple[str, ...]:
+    """The lower-case words of a name in any casing style."""
+    return tuple(word.lower() for word in _WORD.findall(name))
+
+
+def singular(word: str) -> str:
+    for plural, ending in _PLURALS:
+        if word.endswith(plural):
+            return word.removesuffix(plural) + ending
+    return word if word.endswith(("ss", "us")) or len(word) < 3 else word.removesuffix("s")
+
+
+@lru_cache(maxsize=8192)
+def stems(name: str) -> frozenset[str]:
+    """The words of a name in the singular, so that `tagIds` and `tags` meet."""
+    return frozenset(singular(word) for word in words(name))
+
+
+def slugify(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+
+
+def looks_random(text: str) -> bool:
+    """Whether a generator, not a person, is likely to have made `text`."""
+    if len(text) < 8 or " " in text:
+        return False
+    switches = len(re.findall(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])", text))
+    return bool(UUID.fullmatch(text)) or switches >= 3
