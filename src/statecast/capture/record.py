@@ -71,6 +71,7 @@ class Capture:
     routes: tuple[Route, ...]
     skipped: Mapping[str, int] = field(default_factory=dict)  # Record counts by reason.
     secrets: tuple[str, ...] = ()  # Where secrets were found, never their values.
+    redacted: bool = True  # False when secrets were kept.
 
 
 @lru_cache(maxsize=4096)

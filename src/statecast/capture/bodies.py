@@ -1,0 +1,160 @@
+"""Request and response bodies, from the many ways in which producers store them."""
+
+import binascii
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+from urllib.parse import parse_qsl
+
+from statecast import limits
+from statecast.capture import reasons
+from statecast.capture.exact import parse_exactly
+from statecast.capture.reasons import Unusable
+from statecast.values import MISSING, Json, flaw
+
+FORM = "application/x-www-form-urlencoded"
+_GZIP = b"\x1f\x8b"
+_HEX_GZIP = re.compile(rb'\[\s*"1f8b08[0-9a-f",\s]*\]\s*')
+_GUARD = re.compile(rb"\xef\xbb\xbf|\s*(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&)")
+_CODECS = {"br": "Brotli", "zstd": "Zstandard"}
+
+
+class Stored(NamedTuple):
+    """A body as the HAR holds it, not yet parsed. Few are, so that other origins cost little."""
+
+    data: bytes = b""
+    media_type: str = ""
+    codec: str = ""  # The Content-Encoding header, which producers keep after they decode the body.
+    size: int = 0  # As the producer declares it.
+    problem: str | None = None
+    form: tuple[tuple[str, str], ...] = ()  # In place of `data`, when only a form's fields were saved.
+
+
+class Body(NamedTuple):
+    value: Json = None
+    is_json: bool = False
+    problem: str | None = None
+    growth: int = 0  # The bytes that unpacking added.
+
+
+def declares_json(media_type: str) -> bool:
+    return media_type.endswith(("/json", "+json", "/x-json")) or "amz-json" in media_type
+
+
+def decode_text(text: str, encoding: Json) -> bytes:
+    data = text.encode(errors="surrogatepass")
+    if encoding == "base64":
+        try:
+            return binascii.a2b_base64(data.translate(None, b"\r\n"), strict_mode=True)
+        except binascii.Error:
+            pass  # Some producers say base64 of plain text.
+    return data
+
+
+def read_answer(stored: Stored) -> Body:
+    return _read(stored, _parse_answer, limits.RESPONSE_BODY, reasons.LARGE_ANSWER)
+
+
+def read_request(stored: Stored) -> Body:
+    return _read(stored, _parse_request, limits.REQUEST_BODY, reasons.LARGE_REQUEST)
+
+
+def _read(stored: Stored, parse: Callable[[bytes, Stored], Body], limit: int, too_large: str) -> Body:
+    if stored.problem or not (stored.data or stored.form):
+        return Body(problem=stored.problem)
+    data = stored.data
+    try:
+        data = _unpacked(stored, limit)
+        body = Body(problem=too_large) if len(data) > limit else parse(data, stored)
+    except Unusable as reason:
+        body = Body(problem=str(reason))
+    return body if data is stored.data else body._replace(growth=len(data) - len(stored.data))
+
+
+def _parse_answer(data: bytes, stored: Stored) -> Body:
+    if stored.media_type != "text/html" and (value := _json_in(data)) is not MISSING:
+        return Body(value, is_json=True)
+    text = _text_in(data, stored)
+    opens_json = text.lstrip().startswith(("{", "["))
+    if opens_json and len(data) < stored.size:
+        return Body(problem=reasons.TRUNCATED)
+    if opens_json and declares_json(stored.media_type):
+        return Body(problem=reasons.NOT_JSON)
+    return Body(text or None)
+
+
+def _parse_request(data: bytes, stored: Stored) -> Body:
+    if stored.form:
+        return Body(_form(stored.form))
+    # Clients send JSON under any type: curl calls it a form, and fetch() plain text.
+    may_be_json = declares_json(stored.media_type) or data.lstrip().startswith((b"{", b"["))
+    if may_be_json and (value := _json_in(data)) is not MISSING:
+        return Body(value, is_json=True)
+    if stored.media_type == "multipart/form-data":
+        return Body(_form(_parts(data)))
+    text = _text_in(data, stored)
+    if may_be_json and len(data) < stored.size:
+        return Body(problem=reasons.TRUNCATED)
+    return Body(_form(parse_qsl(text, keep_blank_values=True)) if stored.media_type == FORM else text)
+
+
+def _json_in(data: bytes) -> Json:
+    value = parse_exactly(data)
+    if value is MISSING and (guard := _GUARD.match(data)):
+        return parse_exactly(data[guard.end() :])
+    return value
+
+
+def _text_in(data: bytes, stored: Stored) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        codec = _CODECS.get(stored.codec)
+        raise Unusable(reasons.COMPRESSED.format(codec) if codec else reasons.BINARY) from None
+
+
+def _unpacked(stored: Stored, limit: int) -> bytes:
+    data = stored.data
+    if _HEX_GZIP.fullmatch(data) and len(digits := data.translate(None, b'[]", \t\r\n\f\v')) % 2 == 0:
+        data = binascii.a2b_hex(digits)
+    if data.startswith(_GZIP) or (stored.codec == "deflate" and data.startswith((b"x\x01", b"x\x9c", b"x\xda"))):
+        return _inflate(data, limit)
+    return data
+
+
+def _inflate(data: bytes, limit: int) -> bytes:
+    import zlib
+
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # Takes a gzip or a zlib header.
+    try:
+        plain = inflater.decompress(data, limit + 1)
+    except zlib.error:
+        raise Unusable(reasons.COMPRESSED.format("gzip, and damaged")) from None
+    if not inflater.eof and len(plain) <= limit:
+        raise Unusable(reasons.TRUNCATED)
+    return plain
+
+
+def _form(fields: Iterable[tuple[str, str]]) -> Json:
+    grouped: dict[str, list[str]] = {}
+    for name, value in fields:
+        grouped.setdefault(name, []).append(value)
+    form = {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
+    if flaw(form):
+        raise Unusable(reasons.PROTO if "__proto__" in form else reasons.SURROGATE)
+    return form
+
+
+def _parts(data: bytes) -> list[tuple[str, str]]:
+    """The fields of a multipart form. Its first line is the boundary, which the saved media type often lacks."""
+    fields = []
+    boundary = data.lstrip().partition(b"\n")[0].strip()
+    for part in data.split(boundary)[1:-1] if boundary.startswith(b"--") else ():
+        head, _, value = part.partition(b"\r\n\r\n")
+        if re.search(rb'; *filename\*?=(?!"")', head):
+            raise Unusable(reasons.UPLOAD)
+        if name := re.search(rb'; *name="?([^";\r\n]*)', head):
+            fields.append((_text_in(name[1], Stored()), _text_in(value.removesuffix(b"\r\n"), Stored())))
+    if not fields:
+        raise Unusable(reasons.NOT_SAVED)
+    return fields

@@ -1,0 +1,209 @@
+"""One HAR entry, with its producer's quirks taken out and its bodies not yet parsed."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from statecast import limits
+from statecast.capture import reasons
+from statecast.capture.bodies import Stored, declares_json, decode_text
+from statecast.capture.files import Attachments
+from statecast.capture.secrets import Finding, find_in_headers
+from statecast.capture.urls import split_url
+from statecast.values import Json
+
+WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
+_UNTYPED = ("", "text/plain", "x-unknown", "application/x-unknown-content-type")
+_ASSET_KINDS = ("script", "stylesheet", "image", "font", "media", "manifest", "texttrack")
+_ASSET_JSON = re.compile(
+    r"(?:\.(?:js|css|mjs)\.map|\.webmanifest|/(?:asset-|site\.)?manifest\.json)$"
+    r"|/(?:static|assets|locales?|i18n|l10n|_next|_nuxt|\.well-known/appspecific)/(?!\d+[./])(?=.*\.json$)"
+)
+_LAST_INSTANT = 253_370_764_800  # The year 9999 begins, and dates soon end.
+_LONGEST_CALL = 7 * 86400 * 1000
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    ordinal: int
+    method: str = ""
+    origin: str = ""
+    path: str = ""
+    query: str = ""
+    start: float | None = None
+    seconds: float = 0.0
+    status: int = 0
+    content_type: str = ""
+    location: str | None = None
+    request: Stored = field(default_factory=Stored)
+    response: Stored = field(default_factory=Stored)
+    credentials: tuple[Finding, ...] = ()
+    skip: str | None = None  # Why it is left out whatever the primary origin is.
+    exported: Json = None  # What `write_har` adds to an entry.
+
+    @property
+    def answers_json(self) -> bool:
+        media_type = self.response.media_type
+        looks_so = media_type in _UNTYPED and self.response.data[:64].lstrip().startswith((b"{", b"[", b")]}"))
+        return not self.skip and (looks_so or declares_json(media_type))
+
+
+def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
+    raw = _object(raw)
+    request, response = _object(raw.get("request")), _object(raw.get("response"))
+    url = _text(request.get("url"))
+    entry = Entry(ordinal, _text(request.get("method")).upper(), start=_instant(raw.get("startedDateTime")))
+    if not (url and entry.method):
+        entry.skip = reasons.MALFORMED
+        return entry
+    sent, received = _headers(request), _headers(response)
+    entry.credentials = find_in_headers(
+        url, sent, received, [*_pairs(request, "cookies"), *_pairs(response, "cookies")]
+    )
+    if not (parts := split_url(url)):
+        entry.skip = reasons.NOT_HTTP
+        return entry
+    entry.origin, entry.path, entry.query = parts
+    entry.seconds = _number(raw.get("time"), _LONGEST_CALL) / 1000
+    entry.status = _status(response)
+    headers, content = dict(received), _object(response.get("content"))
+    entry.content_type = _content_type(_text(content.get("mimeType")), headers)
+    entry.location = headers.get("location") or _text(response.get("redirectURL")) or None
+    entry.skip = _reason_to_skip(entry, raw)
+    if not entry.skip:
+        entry.request = _request_body(entry, request, dict(sent), attachments)
+        entry.response = _response_body(entry, content, headers, attachments)
+        entry.exported = (raw.get("_ordinal"), raw["_statecast"]) if "_statecast" in raw else None
+    return entry
+
+
+def _reason_to_skip(entry: Entry, raw: dict[str, Json]) -> str | None:
+    if entry.method in WRITE_METHODS or (entry.method == "GET" and "_statecast" in raw):
+        return None
+    if entry.method != "GET":
+        return reasons.OTHER_METHOD
+    if entry.status == 101:
+        return reasons.NOT_HTTP
+    if raw.get("_resourceType") in _ASSET_KINDS or _ASSET_JSON.search(entry.path[-512:]):
+        return reasons.PAGE_OR_ASSET
+    if not entry.status:
+        return reasons.UNANSWERED
+    if 300 <= entry.status < 400 and entry.status != 304:
+        return reasons.REDIRECT
+    media_type = _media_type(entry.content_type)
+    may_be_api = entry.status >= 400 or entry.status == 204 or media_type in _UNTYPED or declares_json(media_type)
+    return None if may_be_api else reasons.PAGE_OR_ASSET
+
+
+def _request_body(entry: Entry, request: dict[str, Json], headers: dict[str, str], attachments: Attachments) -> Stored:
+    if entry.method == "GET":
+        return Stored()
+    post = _object(request.get("postData"))
+    media_type = _media_type(_content_type(_text(post.get("mimeType")), headers))
+    size = _length(headers)
+    if data := _data(post, attachments):
+        if len(data) > limits.RESPONSE_BODY:
+            return Stored(problem=reasons.LARGE_REQUEST)
+        return Stored(data, media_type, headers.get("content-encoding", ""), size)
+    if form := _pairs(post, "params"):
+        if any(_object(param).get("fileName") for param in post["params"]):
+            return Stored(problem=reasons.UPLOAD)
+        if sum(len(name) + len(value) for name, value in form) > limits.REQUEST_BODY:
+            return Stored(problem=reasons.LARGE_REQUEST)
+        if len(form) == 1 and not form[0][1] and form[0][0].startswith(("{", "[")):
+            return Stored(form[0][0].encode(), media_type)
+        return Stored(form=tuple(form))
+    was_sent = size or post.get("_file") or _number(request.get("bodySize")) or "transfer-encoding" in headers
+    return Stored(problem=reasons.NOT_SAVED if was_sent else None)
+
+
+def _response_body(entry: Entry, content: dict[str, Json], headers: dict[str, str], attachments: Attachments) -> Stored:
+    media_type = _media_type(entry.content_type)
+    if not entry.status:
+        return Stored(problem=reasons.UNANSWERED)
+    size = int(_number(content.get("size")))
+    if data := _data(content, attachments):
+        if len(data) > 2 * limits.RESPONSE_BODY:  # Hex takes twice the room.
+            return Stored(media_type=media_type, problem=reasons.LARGE_ANSWER)
+        return Stored(data, media_type, headers.get("content-encoding", "").lower(), size)
+    if entry.status in (204, 205) or (headers.get("content-length") == "0" and entry.status != 304):
+        return Stored(media_type=media_type)
+    expected = size or _length(headers) or entry.status == 304 or content.get("_file")
+    unknown = expected or (declares_json(media_type) and content.get("text") is None)
+    return Stored(media_type=media_type, problem=reasons.NOT_SAVED if unknown else None)
+
+
+def _data(holder: dict[str, Json], attachments: Attachments) -> bytes:
+    if (name := _text(holder.get("_file"))) and (data := attachments(name)) is not None:
+        return data
+    text = holder.get("text")
+    return decode_text(text, holder.get("encoding")) if isinstance(text, str) else b""
+
+
+def _status(response: dict[str, Json]) -> int:
+    status = response.get("status")
+    if isinstance(status, str) and len(status) == 3 and status.isdecimal():
+        status = int(status)
+    if not isinstance(status, int | float) or not (status == 101 or 200 <= status < 600):
+        return 0
+    # Browsers also report a failure when a page drops an answer that had no body to wait for.
+    failed = response.get("_failureText") or response.get("_error")
+    content = _object(response.get("content"))
+    return (
+        0 if failed and status not in (204, 205) and not (content.get("text") or content.get("_file")) else int(status)
+    )
+
+
+def _instant(value: Json) -> float | None:
+    try:
+        moment = datetime.fromisoformat(value)
+        instant = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return instant if 0 < instant < _LAST_INSTANT else None
+
+
+def _content_type(declared: str, headers: dict[str, str]) -> str:
+    found = headers.get("content-type") or declared
+    return "" if "x-unknown" in found else found
+
+
+def _media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def _length(headers: dict[str, str]) -> int:
+    text = headers.get("content-length", "").strip()
+    return int(text) if text.isdecimal() and len(text) < 16 else 0
+
+
+def _headers(message: dict[str, Json]) -> list[tuple[str, str]]:
+    return [(name.lower(), value) for name, value in _pairs(message, "headers") if not name.startswith(":")]
+
+
+def _pairs(holder: dict[str, Json], member: str) -> list[tuple[str, str]]:
+    listed = holder.get(member)
+    pairs = []
+    for pair in listed if isinstance(listed, list) else ():
+        if type(pair) is dict:
+            name, value = pair.get("name"), pair.get("value")
+            if type(name) is str and type(value) is str and name.isascii() and value.isascii():
+                pairs.append((name, value))
+            elif name := _text(name):
+                pairs += [(name, _text(one)) for one in (value if isinstance(value, list) else [value])]
+    return pairs
+
+
+def _object(value: Json) -> dict[str, Json]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: Json) -> str:
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    return str(value) if type(value) is int else ""
+
+
+def _number(value: Json, most: float = 2**53) -> float:
+    """A positive amount, or 0 for the -1, null and nonsense that stand for an unknown one."""
+    return value if isinstance(value, int | float) and 0 < value < most else 0

@@ -1,0 +1,145 @@
+"""From files to a Capture: the steps in order."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import orjson
+
+from statecast.capture import reasons, selection, timeline
+from statecast.capture.entries import Entry, read_entry
+from statecast.capture.exported import Provenance, read_provenance, restore
+from statecast.capture.files import Allowance, HarFile
+from statecast.capture.names import base_path
+from statecast.capture.record import Capture, Record
+from statecast.capture.redaction import Redactor
+from statecast.capture.routes import assign_templates, build_routes
+from statecast.capture.secrets import find_in_body
+from statecast.errors import CaptureError
+from statecast.values import Json
+from statecast.values.words import slugify
+
+Progress = Callable[[str], None]
+_PROGRESS_STEP = 500
+
+
+def read_capture(
+    paths: Sequence[str | os.PathLike[str]],
+    *,
+    origin: str | None = None,
+    routes: Sequence[str] = (),
+    keep_secrets: bool = False,
+    progress: Progress | None = None,
+) -> Capture:
+    """Reads HAR files, or zips of them, as one timeline.
+
+    Raises CaptureError for a file that cannot be used, and UsageError for an origin or a route that fits nothing.
+    """
+    files = [Path(path) for path in paths]
+    if not files:
+        raise CaptureError("no capture was given: name at least one HAR file")
+    report = progress or (lambda _: None)
+    source = ", ".join(map(str, files))
+    entries, provenance = _read_files(files, report)
+    origin = selection.primary_origin(entries, origin or (provenance.origin if provenance else None), source)
+    if provenance:
+        return _reopen(entries, provenance, files[0], routes)
+
+    skipped = Counter(entry.skip or reasons.OTHER_ORIGIN for entry in entries if entry.skip or entry.origin != origin)
+    own = [entry for entry in entries if not entry.skip and entry.origin == origin]
+    timed = timeline.is_timed(own)
+    ordered = timeline.in_order(own) if timed else own
+    skipped[reasons.REPEAT] += len(own) - len(ordered)
+
+    report(f"Parsing {len(ordered):,} records")
+    parsed = list(selection.read_records(ordered, source, timed=timed))
+    redactor = Redactor() if keep_secrets else _find_secrets(entries, parsed)
+    records = [redactor.record(record) for record in selection.usable(parsed, skipped)]
+    if not any(record.answer_is_json or record.method != "GET" for record in records):
+        raise selection.no_traffic(entries, source, +skipped)
+
+    report("Finding routes")
+    templates = assign_templates(records, routes, {})
+    on_api = selection.on_api_routes(records, templates)
+    skipped[reasons.PAGE_OR_ASSET] += len(records) - len(on_api)
+    kept, kept_templates = selection.renumbered(on_api), [templates[record] for record in on_api]
+    base = base_path(kept_templates)
+    return Capture(
+        name=_name(files[0]),
+        origin=origin,
+        base_path=base,
+        evidence_id=timeline.evidence_id(entries),
+        write_clock=timeline.end_of_recording(entries) if timed else timeline.latest_timestamp(kept),
+        timed=timed,
+        records=kept,
+        routes=build_routes(kept, kept_templates, base),
+        skipped=dict(sorted((+skipped).items())),
+        secrets=redactor.places(),
+        redacted=not keep_secrets,
+    )
+
+
+def _read_files(files: Sequence[Path], report: Progress) -> tuple[list[Entry], Provenance | None]:
+    """Every entry, and where they came from if this is one exported capture. Beside others, it is a HAR like any."""
+    allowance = Allowance()
+    entries: list[Entry] = []
+    for path in files:
+        report(f"Reading {path.name}")
+        har = HarFile(path, allowance)
+        for raw in har.entries():
+            entries.append(read_entry(raw, len(entries), har.attachment))
+            if len(entries) % _PROGRESS_STEP == 0:
+                report(f"Reading {path.name}: {len(entries):,} entries")
+    is_export = len(files) == 1 and har.provenance is not None
+    return entries, read_provenance(har.provenance, files[0]) if is_export else None
+
+
+def _find_secrets(entries: Sequence[Entry], records: Sequence[Record]) -> Redactor:
+    """Entries that are left out count too: a token that another origin issued may come back in a kept answer."""
+    redactor = Redactor()
+    parsed = {record.ordinal: record for record in records}
+    for entry in entries:
+        record = parsed.get(entry.ordinal)
+        redactor.learn(entry.credentials, entry.ordinal)
+        for side, value, stored in (
+            ("request", record and record.body, entry.request),
+            ("response", record and record.answer, entry.response),
+        ):
+            redactor.learn(find_in_body(value, _searchable(value, stored.data), side), entry.ordinal)
+    return redactor
+
+
+def _searchable(value: Json, data: bytes) -> bytes:
+    """The parsed body written again, which undoes its escapes and compression."""
+    return data if value is None else orjson.dumps(value)
+
+
+def _reopen(entries: Sequence[Entry], provenance: Provenance, path: Path, routes: Sequence[str]) -> Capture:
+    """An exported capture, whose records were chosen, ordered, redacted and routed when it was written."""
+    own = [entry for entry in entries if not entry.skip]
+    parsed = list(selection.read_records(own, str(path), timed=False))
+    restored = [restore(record, entry.exported, provenance, path) for record, entry in zip(parsed, own, strict=True)]
+    if not restored:
+        raise selection.no_traffic(entries, str(path), {})
+    records = tuple(record for record, _ in restored)
+    templates = assign_templates(records, routes, dict(restored))
+    return Capture(
+        name=provenance.name,
+        origin=provenance.origin,
+        base_path=provenance.base_path,
+        evidence_id=provenance.evidence_id,
+        write_clock=provenance.write_clock,
+        timed=provenance.timed,
+        records=records,
+        routes=build_routes(records, [templates[record] for record in records], provenance.base_path),
+        skipped=provenance.skipped,
+        secrets=tuple(provenance.secrets),
+        redacted=provenance.redacted,
+    )
+
+
+def _name(path: Path) -> str:
+    stem = path.stem.removesuffix(".har")
+    name = path.absolute().parent.name if stem == "capture" else stem
+    return slugify(name).replace("-", "_")[:48].strip("_") or "capture"

@@ -1,0 +1,133 @@
+"""Which entries are the application's API: the primary origin, and the records on it that can be used."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from statecast import limits
+from statecast.capture import reasons, timeline
+from statecast.capture.bodies import Body, Stored, read_answer, read_request
+from statecast.capture.entries import Entry
+from statecast.capture.record import Record
+from statecast.capture.urls import origin_of, read_query
+from statecast.errors import CaptureError, UsageError
+from statecast.values import quoted
+
+_FILE_NAME = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
+
+
+def primary_origin(entries: Sequence[Entry], wanted: str | None, source: str) -> str:
+    if wanted is None:
+        counts = Counter(entry.origin for entry in entries if entry.answers_json)
+        # With no JSON at all, a write still shows where the application is.
+        counts = counts or Counter(
+            entry.origin for entry in entries if not entry.skip and entry.request.data[:1] == b"{"
+        )
+        if not counts:
+            raise no_traffic(entries, source, Counter())
+        return counts.most_common(1)[0][0]
+    held = {entry.origin for entry in entries}
+    for url in [wanted] if "://" in wanted else [f"https://{wanted}", f"http://{wanted}"]:
+        if (origin := origin_of(url)) and origin in held:
+            return origin
+    raise UsageError(f"{source}: nothing was recorded from --origin {quoted(wanted)}. {_origins_held(entries)}")
+
+
+def no_traffic(entries: Sequence[Entry], source: str, skipped: Mapping[str, int]) -> CaptureError:
+    if not entries:
+        return CaptureError(f"{source}: no API traffic: the capture has no entries")
+    left_out = ", ".join(f"{reason} ({count})" for reason, count in sorted(skipped.items()))
+    advice = " Save the HAR with its response bodies." if reasons.NOT_SAVED in skipped else ""
+    return CaptureError(
+        f"{source}: no API traffic: no request has a usable JSON answer. {_origins_held(entries)}"
+        + (f" Left out: {left_out}.{advice}" if left_out else "")
+    )
+
+
+def _origins_held(entries: Sequence[Entry]) -> str:
+    counts = Counter(entry.origin for entry in entries if entry.origin)
+    listed = ", ".join(f"{origin[:100]} ({count})" for origin, count in counts.most_common(10))
+    more = f" and {len(counts) - 10} more" if len(counts) > 10 else ""
+    return f"It holds requests to {listed}{more}." if counts else "It holds no HTTP requests."
+
+
+def read_records(entries: Sequence[Entry], source: str, *, timed: bool) -> Iterator[Record]:
+    """One record for each of these entries, which are in timeline order."""
+    budget = _Budget(source)
+    budget.spend(sum(map(_stored_size, entries)))
+    latest: dict[object, tuple[str, Stored]] = {}
+    for position, (entry, span) in enumerate(zip(entries, timeline.spans(entries, timed=timed), strict=True)):
+        query = read_query(entry.query, None if entry.exported else entry.start)
+        status, content_type, stored = entry.status, entry.content_type, entry.response
+        if entry.method == "GET" and status in (200, 304):
+            if status == 304 and not stored.data and (entry.path, query) in latest:
+                content_type, stored = latest[entry.path, query]
+                budget.spend(len(stored.data))
+            status, latest[entry.path, query] = 200, (content_type, stored)
+        body, answer = read_request(entry.request), read_answer(stored)
+        budget.spend(body.growth + answer.growth)
+        if stored.media_type == "text/html" and status < 400 and len(answer.value or "") > 1024:
+            answer = Body(problem=reasons.PAGE_OR_ASSET)
+        yield Record(
+            ordinal=entry.ordinal,
+            position=position,
+            method=entry.method,
+            path=entry.path,
+            query=query,
+            body=body.value,
+            body_problem=body.problem,
+            status=status,
+            content_type=content_type or ("application/json" if answer.is_json else ""),
+            answer=answer.value,
+            answer_is_json=answer.is_json,
+            answer_problem=answer.problem,
+            location=entry.location,
+            start=span[0],
+            end=span[1],
+        )
+
+
+def _stored_size(entry: Entry) -> int:
+    return sum(len(body.data) for body in (entry.request, entry.response) if len(body.data) <= limits.RESPONSE_BODY)
+
+
+class _Budget:
+    def __init__(self, source: str) -> None:
+        self._source, self._left = source, limits.KEPT_BODIES
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0:
+            limit = limits.KEPT_BODIES // limits.MIB
+            raise CaptureError(f"{self._source}: its API's bodies are past the limit of {limit} MiB. Record less.")
+
+
+def usable(records: Sequence[Record], skipped: Counter[str]) -> list[Record]:
+    """Without the reads that show nothing. A write stays whatever its answer, since it may have changed the state."""
+    areas = {_area(record) for record in records if record.answer_is_json}
+    kept = []
+    for record in records:
+        if record.method != "GET" or record.answer_is_json or record.status >= 400:
+            kept.append(record)
+        elif record.answer_problem and ("json" in record.content_type or _area(record) in areas):
+            skipped[record.answer_problem] += 1
+        elif record.answer_problem or _area(record) not in areas or _FILE_NAME.search(record.path):
+            skipped[reasons.PAGE_OR_ASSET] += 1
+        else:
+            kept.append(record)
+    return kept
+
+
+def _area(record: Record) -> str:
+    return record.path.split("/", 2)[1]
+
+
+def on_api_routes(records: Sequence[Record], templates: Mapping[Record, str]) -> list[Record]:
+    """Without the failed reads, such as that of a missing icon, on whose template no API ever answered."""
+    api = {templates[r] for r in records if r.answer_is_json or r.method != "GET" or r.succeeded}
+    return [record for record in records if templates[record] in api]
+
+
+def renumbered(records: Sequence[Record]) -> tuple[Record, ...]:
+    return tuple(r if r.position == position else replace(r, position=position) for position, r in enumerate(records))

@@ -1,0 +1,54 @@
+"""A recorded URL as an origin, a path and a query that means something."""
+
+import re
+from functools import lru_cache
+from urllib.parse import parse_qsl, urlsplit
+
+from statecast.values.clocks import read_clock
+
+Query = tuple[tuple[str, str], ...]
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_URL = re.compile(r"(https?://[^/?#]+)([^?#]*)\??([^#]*)", re.IGNORECASE)
+_BUSTER = re.compile(r"_|_dc|_*(?:no_?cache|cache_?bust(?:er)?|prevent_?cache)", re.IGNORECASE)
+_MAYBE_BUSTER = re.compile(r"_*(?:t|ts|v|r|cb|rnd|rand|random|timestamp)", re.IGNORECASE)
+_NONCE = re.compile(r"\d{10,}|0\.\d{8,}")
+
+
+def split_url(url: str) -> tuple[str, str, str] | None:
+    """The origin, the path without its trailing slash, and the query's text. None when it is no HTTP URL."""
+    found = _URL.match(url)
+    if not found or not (origin := origin_of(found[1])):
+        return None
+    return origin, found[2].removesuffix("/") or "/", found[3]
+
+
+@lru_cache(maxsize=1024)
+def origin_of(url: str) -> str | None:
+    """In lower case, without credentials or a default port."""
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return None
+    if not host or not host.isprintable() or parts.scheme not in _DEFAULT_PORTS:
+        return None
+    host = f"[{host}]" if ":" in host else host
+    return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
+
+
+def read_query(text: str, start: float | None) -> Query:
+    pairs = parse_qsl(text, keep_blank_values=True) if text else ()
+    return tuple((name, value) for name, value in pairs if not _busts_cache(name, value, start))
+
+
+def _busts_cache(name: str, value: str, start: float | None) -> bool:
+    if not value:
+        return bool(_NONCE.fullmatch(name))
+    if _BUSTER.fullmatch(name):
+        return value[0].isdigit() and len(value) > 3
+    if not (_MAYBE_BUSTER.fullmatch(name) and _NONCE.fullmatch(value)):
+        return False
+    # `?t=` may also ask about a moment. A buster's moment is that of the request itself.
+    clock = read_clock(value)
+    return value.startswith("0.") or (clock is not None and start is not None and abs(clock[0] - start) < 5)
