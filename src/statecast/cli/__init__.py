@@ -1,0 +1,95 @@
+"""The `statecast` command. Each subcommand is a module with HELP, EXAMPLES, `configure` and `run`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module, util
+from pathlib import Path
+from typing import Any
+
+from statecast.errors import StatecastError
+
+_COMMANDS = ("serve", "inspect", "compare", "grade", "export")
+
+_DESCRIPTION = "Turn a HAR recording of a web application into a stateful, deterministic MCP environment."
+_EXAMPLES = """\
+  statecast inspect capture.har         what is served, what is not, and what to record next
+  statecast serve capture.har           an MCP server on stdio
+  statecast serve capture.har --http    the same at http://127.0.0.1:18765/mcp
+  statecast COMMAND --help              a command's options and examples
+"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and give its exit status, which is 2 for bad input."""
+    options = _parser().parse_args(arguments)
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except StatecastError as error:
+        print(f"statecast: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # As in `statecast inspect … | head`. Python would flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="statecast", **_presentation(_DESCRIPTION, _EXAMPLES))
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in _COMMANDS:
+        if util.find_spec(f"statecast.cli.{name}") is None:
+            continue
+        module = import_module(f"statecast.cli.{name}")
+        command = commands.add_parser(name, help=module.HELP, **_presentation(module.HELP, module.EXAMPLES))
+        _add_capture_options(command)
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _presentation(description: str, examples: str) -> dict[str, Any]:
+    return {
+        "description": description,
+        "epilog": f"examples:\n{examples}",
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+        "allow_abbrev": False,  # An abbreviation that works today would break when an option is added.
+    }
+
+
+def _add_capture_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "captures",
+        metavar="CAPTURE",
+        nargs="+",
+        type=Path,
+        help="a HAR file or Playwright .zip; several form one timeline",
+    )
+    group = command.add_argument_group("reading the capture")
+    group.add_argument(
+        "--origin", metavar="URL", help="the application's origin (default: the one with most JSON answers)"
+    )
+    group.add_argument(
+        "--route",
+        dest="routes",
+        metavar="TEMPLATE",
+        action="append",
+        default=[],
+        help="a path template such as /users/{name}, used in place of the inferred one (repeatable)",
+    )
+    group.add_argument("--keep-secrets", action="store_true", help="do not replace tokens and passwords")
+
+
+class _ShowVersion(argparse.Action):
+    """Like argparse's own, but the installed version is looked up only when it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print("statecast", version("statecast"))
+        parser.exit()

@@ -1,0 +1,41 @@
+"""From a command's options to an environment, telling the person at the terminal what happens."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from statecast.environment import Environment
+
+_ERASE_LINE = "\r\x1b[K"
+
+
+def load_environment(options: argparse.Namespace) -> Environment:
+    from statecast.environment import load
+
+    on_terminal = sys.stderr.isatty()
+    try:
+        environment = load(
+            *options.captures,
+            origin=options.origin,
+            routes=tuple(options.routes),
+            keep_secrets=options.keep_secrets,
+            replay_only=getattr(options, "replay_only", False),
+            progress=_show_progress if on_terminal else None,
+        )
+    finally:
+        if on_terminal:
+            _show_progress("")
+    for warning in environment.warnings:
+        warn(warning)
+    return environment
+
+
+def warn(text: str) -> None:
+    print(f"statecast: warning: {text}", file=sys.stderr)
+
+
+def _show_progress(text: str) -> None:
+    print(_ERASE_LINE + text, end="", file=sys.stderr, flush=True)

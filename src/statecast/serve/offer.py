@@ -1,0 +1,45 @@
+"""What the agent may call: an environment's tools, or those that --tools leaves."""
+
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import TypeVar
+
+from statecast.environment import Answer, Environment, Episode
+from statecast.errors import Refusal, UsageError
+from statecast.serve import heavy
+from statecast.values import Json, quoted
+
+_T = TypeVar("_T")
+
+
+class Offer:
+    def __init__(self, environment: Environment, globs: tuple[str, ...]) -> None:
+        names = [tool.name for tool in environment.tools]
+        for glob in globs:
+            if not any(fnmatchcase(name, glob) for name in names):
+                raise UsageError(f"--tools {glob!r} matches no served tool; `statecast inspect` lists them")
+        offered = [tool for tool in environment.tools if any(fnmatchcase(tool.name, glob) for glob in globs or "*")]
+        self.tools = {tool.name: tool for tool in offered}
+        self._narrowed = len(offered) < len(names)
+
+    async def call(self, episode: Episode, tool: str, arguments: dict[str, Json], write: Callable[[Answer], _T]) -> _T:
+        """Call a tool, and give its answer as `write` puts it."""
+        if self._narrowed:
+            self._admit(tool)
+        return await self._answer(episode, tool, lambda episode: write(episode.call(tool, arguments)))
+
+    async def request(self, episode: Episode, method: str, url: str, body: Json, write: Callable[[Answer], _T]) -> _T:
+        """The same, by the application's own URL."""
+        tool = episode.tool_for(method, url) if self._narrowed or episode.size >= heavy.LARGE else None
+        if self._narrowed and tool:
+            self._admit(tool)
+        return await self._answer(episode, tool, lambda episode: write(episode.request(method, url, body)))
+
+    async def _answer(self, episode: Episode, tool: str | None, work: Callable[[Episode], _T]) -> _T:
+        if episode.size >= heavy.LARGE and tool in self.tools and self.tools[tool].read_only and episode.is_list(tool):
+            return await heavy.read(episode, work)
+        return work(episode)
+
+    def _admit(self, tool: str) -> None:
+        if tool not in self.tools:
+            raise Refusal("unknown_tool", f"This server does not offer {quoted(tool)}. Use a tool that it lists.")
