@@ -1,0 +1,188 @@
+"""Lays out entity types and their relations for the page to draw.
+
+Types stand in columns, each to the right of every type that it points at, so all arrows run leftwards. An arrow that
+skips a column is given a free lane in it, and so never crosses a box. A relation that would close a cycle has no arrow:
+its row names the target instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import fmean
+
+from statecast.report.findings import Row, visible
+
+WIDTH, HEAD, ROW, LANE = 204, 34, 20, 4
+COLUMN_GAP, ROW_GAP, MARGIN = 64, 16, 4
+TITLE_LETTERS, LABEL_LETTERS = 20, 27
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    label: str
+    target: str
+    is_parent: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """A place in a column: a lane for arrows, unless it is a box."""
+
+    column: int
+    targets: list[Slot] = field(default_factory=list)  # In the column before.
+    y: float = 0
+
+    @property
+    def x(self) -> int:
+        return MARGIN + self.column * (WIDTH + COLUMN_GAP)
+
+    @property
+    def height(self) -> int:
+        return LANE
+
+    @property
+    def entry(self) -> float:
+        """The height at which arrows arrive."""
+        return self.y + min(self.height, HEAD) / 2
+
+
+@dataclass(slots=True, eq=False)
+class Box(Slot):
+    template: str = ""
+    title: str = ""
+    count: int = 0
+    labels: list[str] = field(default_factory=list)
+
+    @property
+    def height(self) -> int:
+        return HEAD + ROW * len(self.labels) + (8 if self.labels else 0)
+
+    def row_middle(self, row: int) -> float:
+        return self.y + HEAD + 4 + ROW * (row + 0.5)
+
+
+@dataclass(frozen=True, slots=True)
+class Arrow:
+    source: Box
+    row: int
+    stops: list[Slot]  # The lanes that it takes, then its target.
+    is_parent: bool
+
+    @property
+    def path(self) -> str:
+        """As SVG path data."""
+        y = self.source.row_middle(self.row)
+        steps = [f"M{self.source.x} {y:g}"]
+        for before, stop in pairwise([self.source, *self.stops]):
+            bend, edge = before.x - COLUMN_GAP / 2, stop.x + WIDTH
+            steps.append(f"C{bend:g} {y:g} {bend:g} {stop.entry:g} {edge + 8} {stop.entry:g}")
+            steps.append(f"H{edge if isinstance(stop, Box) else stop.x}")
+            y = stop.entry
+        return " ".join(steps)
+
+
+@dataclass(frozen=True, slots=True)
+class Diagram:
+    boxes: list[Box]
+    arrows: list[Arrow]
+    width: float
+    height: float
+
+
+def lay_out(types: list[Row]) -> Diagram:
+    titles = short_names([kind["collection_template"] for kind in types])
+    relations = {kind["collection_template"]: _relations(kind, titles) for kind in types}
+    columns = _columns(relations)
+    boxes = {
+        name: Box(columns[name], template=name, title=_cut(titles[name], TITLE_LETTERS), count=kind["count"])
+        for kind, name in zip(types, titles, strict=True)
+    }
+    lanes: dict[tuple[str, int], Slot] = {}
+    arrows = [arrow for name, box in boxes.items() for arrow in _connect(box, relations[name], boxes, lanes)]
+    related = {end for arrow in arrows for end in (arrow.source, arrow.stops[-1])}
+    bottom = _stack([*(box for box in boxes.values() if box in related), *lanes.values()])
+    _tile([box for box in boxes.values() if box not in related], bottom, max([3, *columns.values()]) + 1)
+    slots = [*boxes.values(), *lanes.values()]
+    width = max((slot.x + WIDTH for slot in slots), default=0) + MARGIN
+    height = max((slot.y + slot.height for slot in slots), default=0) + MARGIN
+    return Diagram(list(boxes.values()), arrows, width, height)
+
+
+def short_names(templates: list[str]) -> dict[str, str]:
+    """The fewest final literal segments that tell each template from the others."""
+    words = {name: [word for word in name.split("/") if word and "{" not in word] for name in templates}
+
+    def shortest(name: str) -> str:
+        for size in range(1, len(words[name]) + 1):
+            if sum(other[-size:] == words[name][-size:] for other in words.values()) == 1:
+                return "/".join(words[name][-size:])
+        return name
+
+    return {name: shortest(name) for name in templates}
+
+
+def _relations(kind: Row, known: dict[str, str]) -> list[Relation]:
+    found = [Relation(f"in {known[kind['parent']]}", kind["parent"], True)] if kind["parent"] in known else []
+    for reference in kind["references"]:
+        label = reference["pointer"].lstrip("/") + ("[]" if reference["many"] else "")
+        found.append(Relation(label, reference["target"]))
+    return [relation for relation in found if relation.target in known]
+
+
+def _columns(relations: dict[str, list[Relation]]) -> dict[str, int]:
+    """Each type's column. Of types in a cycle, the one with the fewest open relations goes first."""
+    columns: dict[str, int] = {}
+
+    def unplaced(name: str) -> tuple[bool, int]:
+        waiting = [each for each in relations[name] if each.target not in columns and each.target != name]
+        return any(each.is_parent for each in waiting), len(waiting)
+
+    while len(columns) < len(relations):
+        name = min((name for name in relations if name not in columns), key=unplaced)
+        columns[name] = 1 + max((columns.get(each.target, -1) for each in relations[name]), default=-1)
+    return columns
+
+
+def _connect(
+    box: Box, relations: list[Relation], boxes: dict[str, Box], lanes: dict[tuple[str, int], Slot]
+) -> Iterator[Arrow]:
+    """Give the box a row for each relation, and yield the arrows. Arrows to one target share their lanes."""
+    for row, relation in enumerate(relations):
+        target = boxes[relation.target]
+        if target.column >= box.column:
+            box.labels.append(_cut(f"{relation.label} → {target.title}", LABEL_LETTERS))
+            continue
+        box.labels.append(_cut(relation.label, LABEL_LETTERS))
+        between = range(box.column - 1, target.column, -1)
+        stops = [*(lanes.setdefault((relation.target, column), Slot(column)) for column in between), target]
+        for slot, stop in pairwise([box, *stops]):
+            slot.targets.append(stop)
+        yield Arrow(box, row, stops, relation.is_parent)
+
+
+def _stack(slots: list[Slot]) -> float:
+    """Put each slot as near as it fits to the height of what it points at. Returns the first free height."""
+    bottoms: dict[int, float] = {}
+    for column in sorted({slot.column for slot in slots}):
+        members = [slot for slot in slots if slot.column == column]
+        wanted = {slot: fmean([target.entry for target in slot.targets] or [0]) - slot.entry for slot in members}
+        for slot in sorted(members, key=wanted.__getitem__):
+            slot.y = round(max(wanted[slot], bottoms.get(column, MARGIN)))
+            bottoms[column] = slot.y + slot.height + ROW_GAP
+    return max(bottoms.values(), default=MARGIN)
+
+
+def _tile(boxes: list[Box], top: float, across: int) -> None:
+    """Put the types that no arrow touches in rows from `top` down."""
+    for start in range(0, len(boxes), across):
+        row = boxes[start : start + across]
+        for column, box in enumerate(row):
+            box.column, box.y = column, top
+        top += max(box.height for box in row) + ROW_GAP
+
+
+def _cut(text: str, letters: int) -> str:
+    text = visible(text)
+    return text if len(text) <= letters else "…" + text[1 - letters :]
