@@ -66,13 +66,13 @@ def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
     entry.origin, entry.path, entry.query = parts
     entry.seconds = _number(raw.get("time"), _LONGEST_CALL) / 1000
     entry.status = _status(response)
-    headers, content = dict(received), _object(response.get("content"))
-    entry.content_type = _content_type(_text(content.get("mimeType")), headers)
-    entry.location = headers.get("location") or _text(response.get("redirectURL")) or None
+    content = _object(response.get("content"))
+    entry.content_type = _content_type(_text(content.get("mimeType")), received)
+    entry.location = _first(received, "location") or _text(response.get("redirectURL")) or None
     entry.skip = _reason_to_skip(entry, raw)
     if not entry.skip:
-        entry.request = _request_body(entry, request, dict(sent), attachments)
-        entry.response = _response_body(entry, content, headers, attachments)
+        entry.request = _request_body(entry, request, sent, attachments)
+        entry.response = _response_body(entry, content, received, attachments)
         entry.exported = (raw.get("_ordinal"), raw["_statecast"]) if "_statecast" in raw else None
     return entry
 
@@ -164,7 +164,7 @@ def _instant(value: Json) -> float | None:
 
 
 def _content_type(declared: str, headers: dict[str, str]) -> str:
-    found = headers.get("content-type") or declared
+    found = _first(headers, "content-type") or declared
     return "" if "x-unknown" in found else found
 
 
@@ -173,24 +173,35 @@ def _media_type(content_type: str) -> str:
 
 
 def _length(headers: dict[str, str]) -> int:
-    text = headers.get("content-length", "").strip()
+    text = _first(headers, "content-length")
     return int(text) if text.isdecimal() and len(text) < 16 else 0
 
 
-def _headers(message: dict[str, Json]) -> list[tuple[str, str]]:
-    return [(name.lower(), value) for name, value in _pairs(message, "headers") if not name.startswith(":")]
+def _first(headers: dict[str, str], name: str) -> str:
+    return headers.get(name, "").partition("\n")[0].strip()
+
+
+def _headers(message: dict[str, Json]) -> dict[str, str]:
+    """By lower-case name, with one line for each value."""
+    try:
+        listed = message["headers"]
+        headers = {header["name"].lower(): header["value"] for header in listed}
+        if len(headers) == len(listed) and "".join([*headers, *headers.values()]).isascii():
+            return headers  # As nearly all are, and several times quicker.
+    except (TypeError, KeyError, AttributeError):
+        pass
+    lines: dict[str, list[str]] = {}
+    for name, value in _pairs(message, "headers"):
+        lines.setdefault(name.lower(), []).append(value)
+    return {name: "\n".join(values) for name, values in lines.items()}
 
 
 def _pairs(holder: dict[str, Json], member: str) -> list[tuple[str, str]]:
     listed = holder.get(member)
     pairs = []
-    for pair in listed if isinstance(listed, list) else ():
-        if type(pair) is dict:
-            name, value = pair.get("name"), pair.get("value")
-            if type(name) is str and type(value) is str and name.isascii() and value.isascii():
-                pairs.append((name, value))
-            elif name := _text(name):
-                pairs += [(name, _text(one)) for one in (value if isinstance(value, list) else [value])]
+    for pair in map(_object, listed) if isinstance(listed, list) else ():
+        name, value = _text(pair.get("name")), pair.get("value")
+        pairs += [(name, _text(one)) for one in (value if isinstance(value, list) else [value]) if name]
     return pairs
 
 

@@ -9,9 +9,9 @@ from urllib.parse import quote, quote_plus
 import orjson
 
 from statecast.capture.record import Record
-from statecast.capture.secrets import JWT, Finding
+from statecast.capture.secrets import CURSOR, JWT, Finding
 from statecast.values import Json, quoted
-from statecast.values.words import UUID
+from statecast.values.words import UUID, words
 
 _RUN = re.compile(r"%[0-9A-Fa-f]{2}|[A-Za-z0-9]+|[^\W\x00-\x7f]+")
 _INSIDE_TOKEN = re.compile(r"(?<=[A-Za-z0-9])(?<!%[0-9A-Fa-f]{2})[A-Za-z0-9]")
@@ -26,10 +26,16 @@ class Redactor:
         self._placeholders: dict[str, str] = {}  # By each spelling of a secret.
         # Where secrets lie around their longest run of letters and digits, so that cost ignores how many there are.
         self._anchors: dict[str, dict[tuple[int, int], None]] = {}
+        self._cursors: set[str] = set()
         self._places: dict[tuple[str, str], int] = {}
 
     def learn(self, findings: Iterable[Finding], ordinal: int) -> None:
         for kind, name, value in findings:
+            if kind == CURSOR and value not in self._placeholders:
+                self._cursors.add(value)
+            # A cursor comes back as `?token=`. Under any other name, it was a credential after all.
+            if kind == CURSOR or (value in self._cursors and words(name) == ("token",)):
+                continue
             self._places.setdefault((kind, name), ordinal)
             if value not in self._placeholders:
                 self._count += 1

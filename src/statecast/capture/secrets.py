@@ -13,16 +13,24 @@ from statecast.values.words import words
 
 JWT = re.compile(r"(?:(?<![A-Za-z0-9_-])|(?<=%[0-9A-F]{2}))eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*", re.ASCII)
 _SHORTEST = 8
+_PLAIN_HEADERS = frozenset({"date", "etag", "last-modified", "user-agent", "accept", "content-type", "cache-control"})
 _ENDINGS = ("token", "secret", "password", "passwordhash", "apikey")
-_MARKERS = (b"token", b"secret", b"password", b"apikey", b"api_key", b"api-key", b"api key", b"api.key", b"eyj")
-_PAGING = frozenset({"page", "paging", "pagination", "next", "prev", "previous", "continuation", "continue", "cursor"})
+_API_KEY = re.compile(rb"api[-_ .]?key")
+_PAGING = re.compile(
+    r"link|(?:x[a-z]{0,4}?|odata)?(?:pag(?:e|ing|ination)|next|prev(?:ious)?|start|continu(?:e|ation)|cursor|skip|sync)+"
+    r"(?:token|link|url)?"
+)
 _WORD = re.compile(r"[A-Z]?[a-z]{1,13}|[A-Z]{1,14}")
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{5}", re.IGNORECASE)
 # `name=value` as in a URL, and `"name": "value"` as in a page's script or in JSON that did not parse.
 _ASSIGNMENT = re.compile(
     r"""(?<![\w.-])([\w.-]{5,64})(?:=([^\s&#;"'<>\\]{8,})|["']?\s?[:=]\s?["']([^"'\\\n]{8,})["'])"""
 )
-_USERINFO = re.compile(r"://[^/?#@:\s]*:([^/?#@\s]{8,})@")
+_URL_PASSWORD = re.compile(rb'://[^/?#@:\s"]*+:([^/?#@\s"]{8,}+)@')
+
+
+CURSOR = "cursor"
+"""The kind of a finding that is no secret: the application handed the value out to fetch a further page with."""
 
 
 class Finding(NamedTuple):
@@ -32,11 +40,11 @@ class Finding(NamedTuple):
 
 
 def find_in_headers(
-    url: str, sent: list[tuple[str, str]], received: list[tuple[str, str]], cookies: list[tuple[str, str]]
+    url: str, sent: dict[str, str], received: dict[str, str], cookies: list[tuple[str, str]]
 ) -> tuple[Finding, ...]:
     found = list(find_in_text(url, "query key"))
-    for name, value in (*sent, *received):
-        if len(value) >= _SHORTEST:
+    for name, value in (*sent.items(), *received.items()):
+        if name not in _PLAIN_HEADERS and len(value) >= _SHORTEST:
             found += _in_header(name, value)
     return (*found, *_in_cookies(cookies))
 
@@ -52,7 +60,8 @@ def find_in_text(text: str, kind: str) -> Iterator[Finding]:
     if "eyJ" in text:
         yield from (Finding(f"JWT in a {kind}", "", token) for token in JWT.findall(text))
     if "@" in text:
-        yield from (Finding("password in a URL", "", unquote(value)) for value in _USERINFO.findall(text))
+        passwords = map(unquote, _URL_PASSWORD.findall(text.encode(errors="replace")))
+        yield from (Finding("password in a URL", "", value) for value in passwords if _may_be_secret(value))
     if ("=" in text or ":" in text) and _has_marker(text.encode(errors="replace")):
         for name, bare, in_quotes in _ASSIGNMENT.findall(text.replace("%5D=", "=").replace("]=", "=")):
             if _names_secret(name) and _may_be_secret(value := in_quotes or unquote(bare)):
@@ -63,10 +72,9 @@ def find_in_text(text: str, kind: str) -> Iterator[Finding]:
 
 def _has_marker(data: bytes) -> bool:
     lowered = data.lower()
-    return any(marker in lowered for marker in _MARKERS) or (b"@" in data and _USERINFO_BYTES.search(data) is not None)
-
-
-_USERINFO_BYTES = re.compile(_USERINFO.pattern.encode())
+    if b"token" in lowered or b"secret" in lowered or b"password" in lowered or b"eyJ" in data:
+        return True
+    return bool((b"key" in lowered and _API_KEY.search(lowered)) or (b"@" in data and _URL_PASSWORD.search(data)))
 
 
 def _in_value(value: Json, name: str, kind: str) -> Iterator[Finding]:
@@ -80,22 +88,30 @@ def _in_value(value: Json, name: str, kind: str) -> Iterator[Finding]:
         for element in value:
             yield from _in_value(element, name, kind)
     elif isinstance(value, str):
-        if _names_secret(name) and _may_be_secret(value):
-            yield Finding(kind, name, value)
-        if len(value) > 14:
-            yield from find_in_text(value, kind)
+        yield from _in_named_text(name, value, kind)
+
+
+def _in_named_text(name: str, value: str, kind: str) -> Iterator[Finding]:
+    pages = _names_paging(name)
+    if (pages or _names_secret(name)) and _may_be_secret(value):
+        yield Finding(kind if _names_secret(name) else CURSOR, name, value)
+    for found in find_in_text(value, kind) if len(value) > 14 else ():
+        yield found._replace(kind=CURSOR) if pages and words(found.name) == ("token",) else found
 
 
 @lru_cache(maxsize=1024)
 def _in_header(name: str, value: str) -> tuple[Finding, ...]:
     if name in ("cookie", "set-cookie"):
-        crumbs = value.split(";") if name == "cookie" else [line.partition(";")[0] for line in value.split("\n")]
+        crumbs = (
+            re.split("[;\n]", value) if name == "cookie" else [line.partition(";")[0] for line in value.split("\n")]
+        )
         return tuple(_in_cookies((key.strip(), text) for key, _, text in (crumb.partition("=") for crumb in crumbs)))
+    if "\n" in value:
+        return tuple(found for line in value.split("\n") for found in _in_header(name, line))
     if name.endswith("authorization"):
-        values = _credentials(value)
-    else:
-        values = [value.removeprefix("Bearer ")] if _names_secret(name) else []
-    return (*(Finding("header", name, one) for one in values if _may_be_secret(one)), *find_in_text(value, "header"))
+        found = [Finding("header", name, one) for one in _credentials(value) if _may_be_secret(one)]
+        return (*found, *find_in_text(value, "header"))
+    return tuple(_in_named_text(name, value.removeprefix("Bearer "), "header"))
 
 
 def _credentials(value: str) -> list[str]:
@@ -122,9 +138,12 @@ def _in_cookies(cookies: Iterable[tuple[str, str]]) -> Iterator[Finding]:
 
 @lru_cache(maxsize=8192)
 def _names_secret(name: str) -> bool:
-    parts = words(name)
-    is_cursor = parts[-1:] == ("token",) and not _PAGING.isdisjoint(parts) and "access" not in parts
-    return "".join(parts).endswith(_ENDINGS) and not is_cursor and "".join(parts) not in ("pagetoken", "nexttoken")
+    return "".join(words(name)).endswith(_ENDINGS) and not _names_paging(name)
+
+
+@lru_cache(maxsize=8192)
+def _names_paging(name: str) -> bool:
+    return bool(_PAGING.fullmatch("".join(words(name))))
 
 
 def _may_be_secret(value: str) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from urllib.parse import unquote, urljoin, urlsplit
 
 from statecast.capture.record import Record
-from statecast.capture.vocabulary import IDENTITIES, LOOKUPS, identity_rank, may_identify
+from statecast.capture.vocabulary import IDENTITIES, LOOKUPS, is_identity, may_identify
 from statecast.values import Json
 
 Segments = tuple[str, ...]
@@ -46,7 +46,7 @@ class Sightings:
         """The fields in which the list or a create at the parent path shows the last segment."""
         parent = path[:-1]
         if parent not in self._lists:
-            is_item = any(identity_rank(field) < len(IDENTITIES) for field in self.item(parent))
+            is_item = any(map(is_identity, self.item(parent)))
             self._lists[parent] = _index(
                 found for record in self._at(parent) for found in _members(record, is_item=is_item)
             )
@@ -57,7 +57,7 @@ class Sightings:
         if path not in self._common:
             answer = next((record.answer for record in self._at(path) if record.answer), None)
             listed = [element for element in elements(answer) if isinstance(element, dict)]
-            shown = [_index_nested(entity) for entity in listed[:20]] or [_index_nested(answer)]
+            shown = [_index_nested(entity) for entity in listed[:2] + listed[2:][-2:]] or [_index_nested(answer)]
             self._common[path] = {
                 text: [field for field in fields if all(field in other.get(text, ()) for other in shown)]
                 for text, fields in shown[0].items()
@@ -66,16 +66,15 @@ class Sightings:
 
     @cached_property
     def identities(self) -> dict[str, str]:
-        """Every text that an item or a listed object shows under a usual identity name, with that name."""
-        return {
-            value: field
-            for records in self._answers.values()
-            for record in records
-            for entity in (record.answer, *elements(record.answer))
-            if isinstance(entity, dict)
-            for field, value in entity.items()
-            if isinstance(value, str) and identity_rank(field) < len(IDENTITIES)
-        }
+        """Every text that an item or a listed object shows under a usual identity name, or that is listed bare."""
+        found: dict[str, str] = {}
+        for answer in (record.answer for records in self._answers.values() for record in records):
+            for entity in (answer, *elements(answer)):
+                if isinstance(entity, dict):
+                    found.update((text, name) for name in IDENTITIES if isinstance(text := entity.get(name), str))
+                elif isinstance(entity, str) and isinstance(answer, list):
+                    found.setdefault(entity, "")
+        return found
 
     def _at(self, path: Segments) -> list[Record]:
         return self._answers.get(path, [])
@@ -85,13 +84,13 @@ def elements(answer: Json) -> list[Json]:
     """What a list holds, bare or in an envelope. Empty for an entity, whatever arrays it has."""
     if not isinstance(answer, dict):
         return answer if isinstance(answer, list) else []
-    if any(name in answer for name in ("id", "ID", "Id", "uid", "uuid", "name")):
+    if not _is_wrapper(answer):
         return []
     members = [inner for member in answer.values() for inner in (member.values() if _is_wrapper(member) else (member,))]
     return [element for member in members if isinstance(member, list) for element in member]
 
 
-def shape(answer: Json) -> frozenset[str]:
+def shape_of(answer: Json) -> frozenset[str]:
     """The member names of an answer and of what it wraps or lists. Empty when it shows too little to compare."""
     listed = [element for element in elements(answer)[:1] if isinstance(element, dict)]
     if listed:
@@ -103,7 +102,7 @@ def shape(answer: Json) -> frozenset[str]:
 
 
 def _is_wrapper(member: Json) -> bool:
-    return isinstance(member, dict) and not any(name in member for name in ("id", "ID", "Id", "uid", "uuid", "name"))
+    return isinstance(member, dict) and member.keys().isdisjoint(("id", "ID", "Id", "uid", "uuid", "name"))
 
 
 def _entities(answer: Json) -> list[Json]:
@@ -123,9 +122,17 @@ def _only(value: Json) -> Json:
 def _members(record: Record, *, is_item: bool) -> list[Json]:
     if is_item:
         return []
-    found = elements(record.answer)
+    found = elements(record.answer) or _keys(record.answer)
     found = found + [one[name] for one in found if isinstance(one, dict) for name in _WRAPPERS if name in one]
     return found + _entities(record.answer) if record.method == "POST" else found
+
+
+def _keys(answer: Json) -> list[Json]:
+    """The names in a map from name to entity."""
+    if isinstance(answer, dict) and len(answer) > 1 and all(isinstance(member, dict) for member in answer.values()):
+        first = next(iter(answer.values()))
+        return list(answer) if first and all(member.keys() == first.keys() for member in answer.values()) else []
+    return []
 
 
 def _index(entities: Iterable[Json]) -> Shown:
@@ -136,6 +143,8 @@ def _index(entities: Iterable[Json]) -> Shown:
                 fields = shown.setdefault(str(value), [])
                 if field not in fields and len(fields) < 8:
                     fields.append(field)
+                if field == "name" and type(value) is str and "/" in value:  # A resource's name, as in `topics/news`.
+                    shown.setdefault(value.rpartition("/")[2], [field])
     return shown
 
 
@@ -148,7 +157,7 @@ def _index_nested(entity: Json) -> Shown:
         for name, member in entity.items()
         if isinstance(member, dict)
         for field, value in member.items()
-        if name in _WRAPPERS or len(entity) == 1 or identity_rank(field) < len(IDENTITIES)
+        if name in _WRAPPERS or len(entity) == 1 or is_identity(field)
     ]
     return _index([entity, *embedded])
 

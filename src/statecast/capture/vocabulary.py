@@ -21,9 +21,10 @@ WRITES = _set(
     "mark toggle register revoke increment decrement lock unlock"
 )
 _FIXED = _set(
-    "me self my mine current latest all bulk batch settings config configuration preferences stats statistics "
-    "status summary info meta metadata schema health version export history recent options login logout"
+    "all bulk batch settings config configuration preferences stats statistics status summary info meta metadata "
+    "schema health version export history recent options login logout password reorder sort unread"
 )
+_ALIASES = _set("me self my mine current latest")
 _VERBS = LOOKUPS | WRITES | {"bulk", "batch"}
 
 IDENTITIES = ("id", "uid", "uuid", "key", "slug", "name", "number", "username", "login", "identifier", "code", "email")
@@ -54,6 +55,7 @@ def is_generated(segment: str) -> bool:
     return bool(_GENERATED.fullmatch(segment))
 
 
+@lru_cache(maxsize=4096)
 def is_value(segment: str) -> bool:
     """Whether its spelling alone shows that no programmer named a route so."""
     if is_generated(segment) or _NEVER_LITERAL.search(segment):
@@ -61,6 +63,7 @@ def is_value(segment: str) -> bool:
     return len(segment) >= 8 and len(_DIGIT_SWITCH.findall(segment)) >= 4
 
 
+@lru_cache(maxsize=4096)
 def is_wordlike(segment: str) -> bool:
     return bool(_WORDS.fullmatch(segment))
 
@@ -71,12 +74,21 @@ def is_fixed(segment: str) -> bool:
     if not is_wordlike(segment):
         return not segment or segment in ("-", "~", "*") or is_version(segment)
     parts = words(segment)
-    return is_api_marker(segment) or segment[0] in "_$@." or parts[0] in _VERBS or _FIXED.issuperset(parts)
+    return is_api_marker(segment) or segment[0] in "_$@." or parts[0] in _VERBS or (_FIXED | _ALIASES).issuperset(parts)
 
 
 def is_fixed_word(segment: str) -> bool:
     """Fixed even where an answer repeats it, unlike `new-york` or `batch_size`, which only start as operations do."""
     return is_fixed(segment) and (not is_wordlike(segment) or (len(words(segment)) == 1 and segment[0].isalpha()))
+
+
+def is_alias(segment: str) -> bool:
+    return segment.lower() in _ALIASES
+
+
+def leads_to_names(segment: str) -> bool:
+    """Whether what follows it is named by the API's authors, although it is a plural."""
+    return segment.lower() in ("actions", "relationships", "relations", "commands", "enumerations", "settings")
 
 
 def is_plural(segment: str) -> bool:
@@ -90,9 +102,18 @@ def may_identify(field: str) -> bool:
     return bool(parts) and singular(parts[-1]) not in _DESCRIPTIONS
 
 
+def is_identity(field: str) -> bool:
+    return identity_rank(field) < len(IDENTITIES)
+
+
+def suggests_identity(field: str) -> bool:
+    """An identity's name, or one that ends in it, such as `db_name`."""
+    return identity_rank(field) < 2 * len(IDENTITIES)
+
+
 @lru_cache(maxsize=4096)
 def identity_rank(field: str) -> int:
-    """Lower for a likelier identity. `len(IDENTITIES) * 2` for a name that suggests none."""
+    """Lower for a likelier identity."""
     parts = words(field)
     if "".join(parts) in IDENTITIES:
         return IDENTITIES.index("".join(parts))
