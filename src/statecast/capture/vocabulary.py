@@ -38,6 +38,7 @@ _VERSION = re.compile(r"v\d{1,3}(?:[._]\d+)*(?:(?:alpha|beta)\d*)?|\d{1,2}\.\d{1
 _GENERATED = re.compile(rf"-?\d+|{UUID.pattern}|(?=.*\d)[0-9a-fA-F]{{12,}}|[0-9a-f]{{24,}}|\d{{4}}-\d\d-\d\d(?:T.*)?")
 _NEVER_LITERAL = re.compile(r"[^\w.~$@:;=*()-]|.@|[-_:]\d+$|^\d+[-_][a-z]+-", re.ASCII)
 _DIGIT_SWITCH = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z])")
+_GIBBERISH = re.compile(r"(?=[a-z0-9]{12,}$).*[b-df-hj-np-tv-xz]{5}", re.IGNORECASE)
 _WORDS = re.compile(r"[_$@.]?[A-Za-z]+\d?(?:[-_][A-Za-z]+\d?)*")
 
 
@@ -60,7 +61,8 @@ def is_value(segment: str) -> bool:
     """Whether its spelling alone shows that no programmer named a route so."""
     if is_generated(segment) or _NEVER_LITERAL.search(segment):
         return True
-    return len(segment) >= 8 and len(_DIGIT_SWITCH.findall(segment)) >= 4
+    switches = len(_DIGIT_SWITCH.findall(segment))
+    return len(segment) >= 8 and (switches >= 4 or (switches >= 2 and bool(_GIBBERISH.match(segment))))
 
 
 @lru_cache(maxsize=4096)
