@@ -163,3 +163,17 @@ def test_assets_do_not_pile_up_in_memory(tmp_path):
     path = capture.save(tmp_path / "app.har")
     peak = int(subprocess.run([sys.executable, "-c", MEASURE, path], capture_output=True, check=True).stdout)
     assert peak < path.stat().st_size / 4
+
+
+def test_a_large_file_with_too_many_entries_is_refused_unparsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CAPTURE_ENTRIES", 1)
+    monkeypatch.setattr(files, "_WORTH_COUNTING", 0)
+    with pytest.raises(CaptureError, match="limit of 1 entries"):
+        read(tmp_path, "broken" + HAR)
+
+
+def test_a_sprawling_value_is_refused_before_it_is_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_CHUNK", 64)
+    monkeypatch.setattr(files, "_MOST_PARTS", 100)
+    with pytest.raises(CaptureError, match="not a HAR file: one value has over 100 parts"):
+        read(tmp_path, '{"rows": [' + "[]," * 1000)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from statecast import limits
 from statecast.capture import reasons
 from statecast.capture.exact import parse_exactly
 from statecast.capture.reasons import Unusable
@@ -14,6 +13,7 @@ from statecast.values import MISSING, Json, flaw
 
 FORM = "application/x-www-form-urlencoded"
 _GZIP = b"\x1f\x8b"
+_DEFLATE = (b"x\x01", b"x\x9c", b"x\xda")
 _HEX_GZIP = re.compile(rb'\[\s*"1f8b08[0-9a-f",\s]*\]\s*')
 _GUARD = re.compile(rb"\xef\xbb\xbf|\s*(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&)")
 _CODECS = {"br": "Brotli", "zstd": "Zstandard"}
@@ -34,7 +34,10 @@ class Body(NamedTuple):
     value: Json = None
     is_json: bool = False
     problem: str | None = None
-    growth: int = 0  # The bytes that unpacking added.
+
+
+def opens_as_json(data: bytes) -> bool:
+    return data[:64].lstrip().startswith((b"{", b"[", _GZIP)) or _GUARD.match(data[:64]) is not None
 
 
 def declares_json(media_type: str) -> bool:
@@ -51,24 +54,36 @@ def decode_text(text: str, encoding: Json) -> bytes:
     return data
 
 
+def unpack(stored: Stored, limit: int, too_large: str) -> Stored:
+    """With any compression undone, to no more than `limit` bytes."""
+    data = stored.data
+    if _HEX_GZIP.fullmatch(data) and len(digits := data.translate(None, b'[]", \t\r\n\f\v')) % 2 == 0:
+        data = binascii.a2b_hex(digits)
+    try:
+        if data.startswith(_GZIP) or (stored.codec == "deflate" and data.startswith(_DEFLATE)):
+            data = _inflate(data, limit)
+    except Unusable as reason:
+        return Stored(problem=str(reason))
+    if len(data) > limit:
+        return Stored(problem=too_large)
+    return stored if data is stored.data else stored._replace(data=data)
+
+
 def read_answer(stored: Stored) -> Body:
-    return _read(stored, _parse_answer, limits.RESPONSE_BODY, reasons.LARGE_ANSWER)
+    return _read(stored, _parse_answer)
 
 
 def read_request(stored: Stored) -> Body:
-    return _read(stored, _parse_request, limits.REQUEST_BODY, reasons.LARGE_REQUEST)
+    return _read(stored, _parse_request)
 
 
-def _read(stored: Stored, parse: Callable[[bytes, Stored], Body], limit: int, too_large: str) -> Body:
+def _read(stored: Stored, parse: Callable[[bytes, Stored], Body]) -> Body:
     if stored.problem or not (stored.data or stored.form):
         return Body(problem=stored.problem)
-    data = stored.data
     try:
-        data = _unpacked(stored, limit)
-        body = Body(problem=too_large) if len(data) > limit else parse(data, stored)
+        return parse(stored.data, stored)
     except Unusable as reason:
-        body = Body(problem=str(reason))
-    return body if data is stored.data else body._replace(growth=len(data) - len(stored.data))
+        return Body(problem=str(reason))
 
 
 def _parse_answer(data: bytes, stored: Stored) -> Body:
@@ -111,15 +126,6 @@ def _text_in(data: bytes, stored: Stored) -> str:
     except UnicodeDecodeError:
         codec = _CODECS.get(stored.codec)
         raise Unusable(reasons.COMPRESSED.format(codec) if codec else reasons.BINARY) from None
-
-
-def _unpacked(stored: Stored, limit: int) -> bytes:
-    data = stored.data
-    if _HEX_GZIP.fullmatch(data) and len(digits := data.translate(None, b'[]", \t\r\n\f\v')) % 2 == 0:
-        data = binascii.a2b_hex(digits)
-    if data.startswith(_GZIP) or (stored.codec == "deflate" and data.startswith((b"x\x01", b"x\x9c", b"x\xda"))):
-        return _inflate(data, limit)
-    return data
 
 
 def _inflate(data: bytes, limit: int) -> bytes:

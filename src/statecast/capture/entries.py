@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from statecast import limits
 from statecast.capture import reasons
-from statecast.capture.bodies import Stored, declares_json, decode_text
+from statecast.capture.bodies import Stored, declares_json, decode_text, opens_as_json
 from statecast.capture.files import Attachments
 from statecast.capture.secrets import Finding, find_in_headers
 from statecast.capture.urls import split_url
@@ -19,6 +19,7 @@ _ASSET_JSON = re.compile(
     r"(?:\.(?:js|css|mjs)\.map|\.webmanifest|/(?:asset-|site\.)?manifest\.json)$"
     r"|/(?:static|assets|locales?|i18n|l10n|_next|_nuxt|\.well-known/appspecific)/(?!\d+[./])(?=.*\.json$)"
 )
+_FILE_NAME = re.compile(r"\.(?!json$)[A-Za-z][A-Za-z0-9]{1,4}$")
 _LAST_INSTANT = 253_370_764_800  # The year 9999 begins, and dates soon end.
 _LONGEST_CALL = 7 * 86400 * 1000
 
@@ -44,8 +45,7 @@ class Entry:
     @property
     def answers_json(self) -> bool:
         media_type = self.response.media_type
-        looks_so = media_type in _UNTYPED and self.response.data[:64].lstrip().startswith((b"{", b"[", b")]}"))
-        return not self.skip and (looks_so or declares_json(media_type))
+        return declares_json(media_type) or (media_type in _UNTYPED and opens_as_json(self.response.data))
 
 
 def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
@@ -74,7 +74,16 @@ def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
         entry.request = _request_body(entry, request, sent, attachments)
         entry.response = _response_body(entry, content, received, attachments)
         entry.exported = (raw.get("_ordinal"), raw["_statecast"]) if "_statecast" in raw else None
+    if _is_text_file(entry):
+        entry.skip, entry.response = reasons.PAGE_OR_ASSET, Stored()
     return entry
+
+
+def _is_text_file(entry: Entry) -> bool:
+    """Plain text may be an API's answer, unless it has a file's name or size."""
+    if entry.skip or entry.exported or entry.method != "GET" or entry.status >= 300 or entry.answers_json:
+        return False
+    return len(entry.response.data) > limits.REQUEST_BODY or _FILE_NAME.search(entry.path[-8:]) is not None
 
 
 def _reason_to_skip(entry: Entry, raw: dict[str, Json]) -> str | None:

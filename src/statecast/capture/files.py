@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -22,7 +23,10 @@ Attachments = Callable[[str], bytes | None]
 
 _CHUNK = limits.MIB
 _LOOKAHEAD = 16  # A number, a keyword or an escape that ends this near the buffer's end may be cut in two.
+_MOST_PARTS = 3_000_000
+_WORTH_COUNTING = 16 * limits.MIB
 _SPACE = re.compile(r"[ \t\r\n]*")
+_WIDE = re.compile(r"[^\x00-\x7f]+")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -87,6 +91,8 @@ class HarFile:
             stream, size = self._unzip(stream, stack)
             head = stream.peek(4)[:4]
         self._allowance.spend(self.path, size=size)
+        if size > _WORTH_COUNTING:
+            Allowance().spend(self.path, entries=_count_entries(stream))
         text = stack.enter_context(io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape", newline=""))
         # A pipe has no size until it has been read.
         return _Scanner(text, self.path, lambda count: self._allowance.spend(self.path, size=0 if size else count))
@@ -131,6 +137,18 @@ class HarFile:
             raise CaptureError(f"{self.path}: not a HAR file: it is JSON, but has no array at /log/entries")
 
 
+def _count_entries(stream: IO[bytes]) -> int:
+    """At most as many as there are, found without parsing so that a refusal is quick."""
+    counts = dict.fromkeys((b'"startedDateTime":', b'"request":'), 0)
+    previous = b""
+    while chunk := stream.read(_CHUNK):
+        for name in counts:
+            counts[name] += (previous[1 - len(name) :] + chunk).count(name)
+        previous = chunk
+    stream.seek(0)
+    return min(counts.values())
+
+
 def _zip_errors() -> tuple[type[Exception], ...]:
     import struct
     import zipfile
@@ -161,6 +179,8 @@ class _Scanner:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 runs_out = error.msg.startswith("Unterminated") or error.pos + _LOOKAHEAD > len(self._text)
+                if runs_out and self._sprawls(error.pos):
+                    raise self.error(f"one value has over {_MOST_PARTS:,} parts", "not a HAR file") from None
                 if runs_out and self._refill():
                     continue
                 self._at = len(self._text) if runs_out and not self._closed() else error.pos
@@ -189,13 +209,18 @@ class _Scanner:
         while self._take("," + closer) == ",":
             yield
 
-    def error(self, cause: str) -> CaptureError:
+    def error(self, cause: str, verdict: str = "not valid JSON") -> CaptureError:
         line, column = self._place()
         if self._at >= len(self._text):
             return CaptureError(f"{self._path}: line {line}, column {column + 1}: the file is cut off. Save it again.")
-        return CaptureError(f"{self._path}: line {line}, column {column + 1}: not valid JSON: {cause}")
+        return CaptureError(f"{self._path}: line {line}, column {column + 1}: {verdict}: {cause}")
+
+    def _sprawls(self, end: int) -> bool:
+        """Whether the value so far is too many small ones to hold. JSON inside a body's text has escaped quotes."""
+        return self._text.count(",", self._at, end) - self._text.count('\\"', self._at, end) > _MOST_PARTS
 
     def _closed(self) -> bool:
+        """Whether the text ends as a whole HAR does, so that an error near its end is no cut."""
         return re.search(r"\]\s*\}\s*\}\s*\Z", self._text[-40:]) is not None
 
     def _take(self, expected: str) -> str:
@@ -213,9 +238,20 @@ class _Scanner:
 
     def _refill(self) -> bool:
         # Doubling keeps the retries on one long value linear.
-        more = self._stream.read(max(_CHUNK, len(self._text) - self._at))
+        count = 1 + (len(self._text) - self._at) // _CHUNK
+        more = list(islice(iter(lambda: self._read(narrow=count > 2), ""), count))
         if more:
-            self._on_read(len(more))
             self._line, self._column = self._place()
-            self._text, self._at = self._text[self._at :] + more, 0
+            rest, self._text, self._at = self._text[self._at :], "", 0
+            self._text = "".join([_narrow(rest) if count > 2 else rest, *more])
         return bool(more)
+
+    def _read(self, *, narrow: bool) -> str:
+        text = self._stream.read(_CHUNK)
+        self._on_read(len(text))
+        return _narrow(text) if narrow else text
+
+
+def _narrow(text: str) -> str:
+    """With wide characters escaped, since a single emoji makes a Python string take four bytes a character."""
+    return text if text.isascii() else _WIDE.sub(lambda run: json.dumps(run[0])[1:-1], text)

@@ -1,20 +1,19 @@
 """Which entries are the application's API: the primary origin, and the records on it that can be used."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from statecast import limits
 from statecast.capture import reasons, timeline
-from statecast.capture.bodies import Body, Stored, read_answer, read_request
+from statecast.capture.bodies import Body, read_answer, read_request, unpack
 from statecast.capture.entries import Entry
 from statecast.capture.record import Record
 from statecast.capture.urls import origin_of, read_query
 from statecast.errors import CaptureError, UsageError
 from statecast.values import quoted
 
-_FILE_NAME = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
+_SHORT_PAGE = 1024  # Some frameworks call any text HTML, even a bare "ok".
 
 
 def primary_origin(entries: Sequence[Entry], wanted: str | None, source: str) -> str:
@@ -54,31 +53,21 @@ def _origins_held(entries: Sequence[Entry]) -> str:
 
 def read_records(entries: Sequence[Entry], source: str, *, timed: bool) -> Iterator[Record]:
     """One record for each of these entries, which are in timeline order."""
-    budget = _Budget(source)
-    budget.spend(sum(map(_stored_size, entries)))
-    latest: dict[object, tuple[str, Stored]] = {}
+    _unpack(entries, source)
     for position, (entry, span) in enumerate(zip(entries, timeline.spans(entries, timed=timed), strict=True)):
-        query = read_query(entry.query, None if entry.exported else entry.start)
-        status, content_type, stored = entry.status, entry.content_type, entry.response
-        if entry.method == "GET" and status in (200, 304):
-            if status == 304 and not stored.data and (entry.path, query) in latest:
-                content_type, stored = latest[entry.path, query]
-                budget.spend(len(stored.data))
-            status, latest[entry.path, query] = 200, (content_type, stored)
-        body, answer = read_request(entry.request), read_answer(stored)
-        budget.spend(body.growth + answer.growth)
-        if stored.media_type == "text/html" and status < 400 and len(answer.value or "") > 1024:
+        body, answer = read_request(entry.request), read_answer(entry.response)
+        if entry.response.media_type == "text/html" and entry.status < 400 and len(entry.response.data) > _SHORT_PAGE:
             answer = Body(problem=reasons.PAGE_OR_ASSET)
         yield Record(
             ordinal=entry.ordinal,
             position=position,
             method=entry.method,
             path=entry.path,
-            query=query,
+            query=read_query(entry.query, None if entry.exported else entry.start),
             body=body.value,
             body_problem=body.problem,
-            status=status,
-            content_type=content_type or ("application/json" if answer.is_json else ""),
+            status=entry.status,
+            content_type=entry.content_type or ("application/json" if answer.is_json else ""),
             answer=answer.value,
             answer_is_json=answer.is_json,
             answer_problem=answer.problem,
@@ -88,19 +77,22 @@ def read_records(entries: Sequence[Entry], source: str, *, timed: bool) -> Itera
         )
 
 
-def _stored_size(entry: Entry) -> int:
-    return sum(len(body.data) for body in (entry.request, entry.response) if len(body.data) <= limits.RESPONSE_BODY)
-
-
-class _Budget:
-    def __init__(self, source: str) -> None:
-        self._source, self._left = source, limits.KEPT_BODIES
-
-    def spend(self, size: int) -> None:
-        self._left -= size
-        if self._left < 0:
+def _unpack(entries: Sequence[Entry], source: str) -> None:
+    """Settles every body's bytes before any is parsed, so that too many of them are refused cheaply."""
+    latest: dict[object, Entry] = {}
+    size = 0
+    for entry in entries:
+        entry.request = unpack(entry.request, limits.REQUEST_BODY, reasons.LARGE_REQUEST)
+        entry.response = unpack(entry.response, limits.RESPONSE_BODY, reasons.LARGE_ANSWER)
+        if entry.method == "GET" and entry.status in (200, 304):
+            line = entry.path, entry.query
+            if entry.status == 304 and not entry.response.data and line in latest:
+                entry.content_type, entry.response = latest[line].content_type, latest[line].response
+            entry.status, latest[line] = 200, entry
+        size += len(entry.request.data) + len(entry.response.data)
+        if size > limits.KEPT_BODIES:
             limit = limits.KEPT_BODIES // limits.MIB
-            raise CaptureError(f"{self._source}: its API's bodies are past the limit of {limit} MiB. Record less.")
+            raise CaptureError(f"{source}: its API's bodies are past the limit of {limit} MiB. Record less.")
 
 
 def usable(records: Sequence[Record], skipped: Counter[str]) -> list[Record]:
@@ -112,7 +104,7 @@ def usable(records: Sequence[Record], skipped: Counter[str]) -> list[Record]:
             kept.append(record)
         elif record.answer_problem and ("json" in record.content_type or _area(record) in areas):
             skipped[record.answer_problem] += 1
-        elif record.answer_problem or _area(record) not in areas or _FILE_NAME.search(record.path):
+        elif record.answer_problem or _area(record) not in areas:
             skipped[reasons.PAGE_OR_ASSET] += 1
         else:
             kept.append(record)
