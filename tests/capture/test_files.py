@@ -42,6 +42,7 @@ def summary(capture):
         (b"PK\x03\x04 and no more", "zip is damaged"),
         ('{"log": {\n"entries": [{"a": nope}, {}, {}, {}, {}, {}]}}', "line 2, column 19: not valid JSON"),
         ('{"log": {"entries": [{}, ]}}', "not valid JSON"),
+        ('{"log": {"entries": [],}}', "not valid JSON"),
         (HAR + HAR, "more text follows"),
         ('{"log": {"entries": [' + "[" * 100_000, "nesting past the limit"),
         ('{"log": {"entries": [' + "1" * 5000 + "]}}", "thousands of digits"),

@@ -29,6 +29,7 @@ def test_another_post_is_a_write(path):
 
 def test_a_collection_that_is_named_like_a_lookup_is_written_to():
     assert called("/filter", {"name": "a"}, {"id": 1}, 201).changes_state
+    assert route(Capture().get("/list-items", []).post("/list-items", {}, {"id": 1}, 200), "/list-items").changes_state
     assert route(Capture().post("/list", {}, {"id": 1}, 200).delete("/list/1"), "/list").changes_state
 
 

@@ -369,3 +369,28 @@ def test_versions_of_a_package_are_a_parameter():
 def test_a_stray_value_at_the_root_takes_in_no_resources():
     capture = reads({"/api/7/avatar": {}, "/api/7": {"id": 7}, "/api/teams/avatar": {}, "/api/users": []})
     assert {"/api/users", "/api/profile", "/api/teams/avatar"} <= templates(capture.put("/api/profile", {}))
+
+
+def test_several_trailing_slashes_leave_a_template_that_fits():
+    assert templates(reads({"/devices///": []})) == {"/devices"}
+
+
+def test_a_key_with_slashes_in_a_wrapped_item():
+    capture = reads({"/v1/kv/app/db/port": [{"Key": "app/db/port"}]}).put("/v1/kv/motd", "hi")
+    assert templates(capture) == {"/v1/kv/{Key+}"}
+
+
+def test_an_items_own_address_is_no_name_with_slashes():
+    capture = reads({"/admin/projects/1": {"id": 1, "path": "/projects/1"}, "/admin/users": []})
+    assert templates(capture) == {"/admin/projects/{id}", "/admin/users"}
+
+
+def test_names_at_the_root_beside_reserved_words():
+    capture = reads({"/books/_doc/1": {"_index": "books", "_id": "1"}, "/_cluster/health": {"status": "green"}})
+    capture.put("/films", {}, {"acknowledged": True}).post("/songs/_doc", {}, {"_id": "x"})
+    assert blanks(capture) == {"/{}", "/{}/_doc", "/{}/_doc/{}", "/_cluster/health"}
+
+
+def test_a_name_after_a_verb_is_a_parameter():
+    capture = reads({"/v1/services": [{"name": "web"}]}).put("/v1/service/deregister/web")
+    assert "/v1/service/deregister/{name}" in templates(capture)

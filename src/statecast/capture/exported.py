@@ -57,12 +57,11 @@ def write_har(capture: Capture) -> dict[str, Json]:
 
 def _entry(record: Record, origin: str, route: int) -> dict[str, Json]:
     common = {"httpVersion": "HTTP/1.1", "cookies": [], "headersSize": -1, "bodySize": -1}
-    slash = "/" if record.path[1:].endswith("/") else ""  # Reading takes one off.
     query = f"?{urlencode(record.query)}" if record.query else ""
     request = {
         **common,
         "method": record.method,
-        "url": origin + record.path + slash + query,
+        "url": origin + record.path + query,
         "headers": [],
         "queryString": [{"name": name, "value": value} for name, value in record.query],
     }

@@ -178,12 +178,14 @@ class _Scanner:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
-                runs_out = error.msg.startswith("Unterminated") or error.pos + _LOOKAHEAD > len(self._text)
+                unterminated = error.msg.startswith("Unterminated")
+                runs_out = unterminated or error.pos + _LOOKAHEAD > len(self._text)
                 if runs_out and self._sprawls(error.pos):
                     raise self.error(f"one value has over {_MOST_PARTS:,} parts", "not a HAR file") from None
                 if runs_out and self._refill():
                     continue
-                self._at = len(self._text) if runs_out and not self._closed() else error.pos
+                is_cut = unterminated or (runs_out and "}" not in self._text[error.pos :])
+                self._at = len(self._text) if is_cut else error.pos
                 raise self.error(error.msg.lower()) from None
             except RecursionError:
                 raise self.error(f"nesting past the limit of {limits.NESTING} levels") from None
@@ -218,10 +220,6 @@ class _Scanner:
     def _sprawls(self, end: int) -> bool:
         """Whether the value so far is too many small ones to hold. JSON inside a body's text has escaped quotes."""
         return self._text.count(",", self._at, end) - self._text.count('\\"', self._at, end) > _MOST_PARTS
-
-    def _closed(self) -> bool:
-        """Whether the text ends as a whole HAR does, so that an error near its end is no cut."""
-        return re.search(r"\]\s*\}\s*\}\s*\Z", self._text[-40:]) is not None
 
     def _take(self, expected: str) -> str:
         found = self.peek()

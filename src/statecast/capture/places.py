@@ -84,16 +84,19 @@ class Place:
 
     def _is_shown_below(self, value: str) -> bool:
         may_be_parent = self._after_noun or (self._after_value and not words.is_wordlike(value))
+        may_be_parent |= self._at_root and any(map(words.is_reserved, _followers(self._branches[value], self._depth)))
         return may_be_parent and bool(self._fields_below(value))
 
     def _is_known(self, value: str) -> bool:
         """Whether it is an identity elsewhere, or acts as one."""
         if value in self._known and (self._after_collection or (self._after_noun and not words.is_plural(value))):
             return True
+        is_written = all(record.method != "GET" for path in self._branches[value] for record in path.records)
+        may_be_item = self._after_collection or (self._after_noun and is_written and words.is_fixed(self._before))
+        if may_be_item and not words.is_plural(value) and value in self._sightings.identities:
+            return True
         if not self._after_collection:
             return False
-        if not words.is_plural(value) and value in self._sightings.identities:
-            return True
         leaves = (path for path in self._branches[value] if len(path.segments) == self._depth + 1)
         if {200, 404} <= {record.status for path in leaves for record in path.records if record.method == "GET"}:
             return True
@@ -159,18 +162,19 @@ class _Usage:
     """How the values at one place are used, against which another segment there is judged."""
 
     def __init__(self, depth: int, values: set[str], paths: list[Path], sightings: Sightings, *, at_root: bool) -> None:
-        self._depth, self._sightings, self._at_root = depth, sightings, at_root
+        self._depth, self._sightings = depth, sightings
         self._takes_names = not all(map(words.is_generated, values))
         self._takes_words = any(words.is_wordlike(value) or not words.is_value(value) for value in values)
         self._takes_versions = any(map(words.is_version, values))
         leaves = self._leaves(paths)
         self._methods = {record.method for path in leaves for record in path.records}
         self._shapes = {path.shape for path in leaves[:_SAMPLE] if path.shape}
-        self._followers = self._followers_in(paths)
+        self._followers = _followers(paths, self._depth)
+        self._among_resources = at_root and not any(map(words.is_reserved, self._followers))
 
     def takes(self, value: str, paths: list[Path]) -> bool:
         if words.is_version(value):
-            return self._takes_versions and not self._at_root
+            return self._takes_versions and not self._among_resources
         if not value or opens_key(value):
             return False
         leaves, records = self._leaves(paths), [record for path in paths for record in path.records]
@@ -178,7 +182,7 @@ class _Usage:
             return bool(leaves) or self._leads_alike(paths)
         if words.is_fixed(value):
             return self._takes_words and not words.is_alias(value) and any(map(self._is_named_so, leaves))
-        if self._at_root:
+        if self._among_resources:
             return self._takes_words and (value in self._sightings.identities or self._leads_alike(paths))
         if all(record.rejected and record.method != "POST" for record in records) or self._leads_alike(paths):
             return True
@@ -189,14 +193,11 @@ class _Usage:
     def _leaves(self, paths: list[Path]) -> list[Path]:
         return [path for path in paths if len(path.segments) == self._depth + 1]
 
-    def _followers_in(self, paths: list[Path]) -> set[str]:
-        return {path.segments[self._depth + 1] for path in paths if len(path.segments) > self._depth + 1}
-
     def _leads_alike(self, paths: list[Path]) -> bool:
-        followers = self._followers_in(paths)
+        followers = _followers(paths, self._depth)
         if any(not words.is_value(one) and not words.is_fixed(one) for one in followers & self._followers):
             return True
-        return self._takes_words and not self._at_root and bool(followers) and followers <= self._followers
+        return self._takes_words and not self._among_resources and bool(followers) and followers <= self._followers
 
     def _is_named_so(self, path: Path) -> bool:
         """An item that happens to be called `archive` or `config`."""
@@ -207,6 +208,10 @@ class _Usage:
         if path.shape:
             return any(_resembles(path.shape, other, 0.5) for other in self._shapes)
         return {record.method for record in path.records} <= self._methods | {"PUT", "PATCH", "DELETE"}
+
+
+def _followers(paths: list[Path], depth: int) -> set[str]:
+    return {path.segments[depth + 1] for path in paths if len(path.segments) > depth + 1}
 
 
 def _telling(value: str, fields: Iterable[str]) -> list[str]:

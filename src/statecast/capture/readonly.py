@@ -40,11 +40,11 @@ def read_only_routes(routes: Grouped, base: str) -> set[RouteKey]:
     posts = {key: records for key, records in routes.items() if key[0] == "POST" and all(map(_answered, records))}
     if not posts:
         return set()
-    edited = {blank_template(template) for method, template in routes if method in ("PUT", "PATCH", "DELETE")}
+    blanks = {(method, blank_template(template)) for method, template in routes}
     found = {
         key
         for key, records in posts.items()
-        if _names_lookup(key[1], records, edited)
+        if _names_lookup(key[1], records, blanks)
         or _renews_session(key[1], records)
         or all(_tunnels_reads(record) for record in records)
     }
@@ -83,7 +83,7 @@ def _last_literal(template: str) -> tuple[str, ...]:
     return next(filter(None, map(words, segments)), ())
 
 
-def _names_lookup(template: str, records: Sequence[Record], edited: set[str]) -> bool:
+def _names_lookup(template: str, records: Sequence[Record], blanks: set[RouteKey]) -> bool:
     if not _is_lookup(_last_literal(template)):
         return False
     # `/filter` and `/price-list` may also be collections, whose items are created and edited.
@@ -91,7 +91,9 @@ def _names_lookup(template: str, records: Sequence[Record], edited: set[str]) ->
     creates = any(
         r.status == 201 and (r.location or (isinstance(r.answer, dict) and "id" in r.answer)) for r in records
     )
-    return not (creates or f"{blank}/{{}}" in edited or (blank.endswith("}") and blank in edited))
+    item = blank if blank.endswith("}") else f"{blank}/{{}}"
+    is_listed = ("GET", blank) in blanks and len(_last_literal(template)) > 1
+    return not (creates or is_listed or any((method, item) in blanks for method in ("PUT", "PATCH", "DELETE")))
 
 
 def _is_lookup(parts: tuple[str, ...]) -> bool:

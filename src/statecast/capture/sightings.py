@@ -39,7 +39,7 @@ class Sightings:
 
     def item_values(self, path: Segments) -> Shown:
         if path not in self._items:
-            self._items[path] = _index(entity for record in self._at(path) for entity in _entities(record.answer))
+            self._items[path] = _index(entity for record in self._at(path) for entity in entities(record.answer))
         return self._items[path]
 
     def listed(self, path: Segments) -> list[str]:
@@ -105,7 +105,7 @@ def _is_wrapper(member: Json) -> bool:
     return isinstance(member, dict) and member.keys().isdisjoint(("id", "ID", "Id", "uid", "uuid", "name"))
 
 
-def _entities(answer: Json) -> list[Json]:
+def entities(answer: Json) -> list[Json]:
     """Where an item may be: the root, one member, or the only element of an array at either place."""
     root = _only(answer)
     if not isinstance(root, dict):
@@ -124,7 +124,7 @@ def _members(record: Record, *, is_item: bool) -> list[Json]:
         return []
     found = elements(record.answer) or _keys(record.answer)
     found = found + [one[name] for one in found if isinstance(one, dict) for name in _WRAPPERS if name in one]
-    return found + _entities(record.answer) if record.method == "POST" else found
+    return found + entities(record.answer) if record.method == "POST" else found
 
 
 def _keys(answer: Json) -> list[Json]:
@@ -135,9 +135,9 @@ def _keys(answer: Json) -> list[Json]:
     return []
 
 
-def _index(entities: Iterable[Json]) -> Shown:
+def _index(objects: Iterable[Json]) -> Shown:
     shown: Shown = {}
-    for entity in entities:
+    for entity in objects:
         for field, value in entity.items() if isinstance(entity, dict) else (("", entity),):
             if (type(value) is str or type(value) is int) and (not field or may_identify(field)):
                 fields = shown.setdefault(str(value), [])

@@ -20,7 +20,7 @@ def split_url(url: str) -> tuple[str, str, str] | None:
     found = _URL.match(url)
     if not found or not (origin := origin_of(found[1])):
         return None
-    return origin, found[2].removesuffix("/") or "/", found[3]
+    return origin, found[2].rstrip("/") or "/", found[3]
 
 
 @lru_cache(maxsize=1024)

@@ -12,13 +12,13 @@ def _set(text: str) -> frozenset[str]:
 
 LOOKUPS = _set(
     "search query filter count list lookup find get fetch describe retrieve browse select aggregate autocomplete "
-    "suggest exists preview validate paginate msearch mget"
+    "suggest exists preview validate paginate scroll recommend"
 )
 WRITES = _set(
     "create add insert new update edit modify patch put set save saved store upsert replace delete remove destroy "
     "clear purge drop reset rename move copy clone duplicate merge import upload send submit publish unpublish "
     "archive unarchive restore enable disable start stop pause resume cancel approve reject close reopen assign "
-    "mark toggle register revoke increment decrement lock unlock"
+    "mark toggle register deregister unregister revoke increment decrement lock unlock"
 )
 _FIXED = _set(
     "all bulk batch settings config configuration preferences stats statistics status summary info meta metadata "
@@ -82,6 +82,11 @@ def is_fixed(segment: str) -> bool:
 def is_fixed_word(segment: str) -> bool:
     """Fixed even where an answer repeats it, unlike `new-york` or `batch_size`, which only start as operations do."""
     return is_fixed(segment) and (not is_wordlike(segment) or (len(words(segment)) == 1 and segment[0].isalpha()))
+
+
+def is_reserved(segment: str) -> bool:
+    """APIs mark their own words so, as in `/books/_search`, where users' names stand beside them."""
+    return segment.startswith("_") and segment[1:2].isalpha()
 
 
 def is_alias(segment: str) -> bool:
