@@ -162,7 +162,7 @@ class _Usage:
     """How the values at one place are used, against which another segment there is judged."""
 
     def __init__(self, depth: int, values: set[str], paths: list[Path], sightings: Sightings, *, at_root: bool) -> None:
-        self._depth, self._sightings = depth, sightings
+        self._depth, self._sightings, self._at_root = depth, sightings, at_root
         self._takes_names = not all(map(words.is_generated, values))
         self._takes_words = any(words.is_wordlike(value) or not words.is_value(value) for value in values)
         self._takes_versions = any(map(words.is_version, values))
@@ -182,8 +182,10 @@ class _Usage:
             return bool(leaves) or self._leads_alike(paths)
         if words.is_fixed(value):
             return self._takes_words and not words.is_alias(value) and any(map(self._is_named_so, leaves))
+        if self._at_root and self._takes_words and value in self._sightings.identities:
+            return True
         if self._among_resources:
-            return self._takes_words and (value in self._sightings.identities or self._leads_alike(paths))
+            return self._takes_words and self._leads_alike(paths)
         if all(record.rejected and record.method != "POST" for record in records) or self._leads_alike(paths):
             return True
         if not words.is_wordlike(value):
