@@ -213,3 +213,8 @@ def test_a_body_file_is_read_only_from_the_hars_folder(tmp_path, name, found):
     (folder / "link").symlink_to(tmp_path / "b.json")
     capture = read_capture([with_second(content={"_file": name, "text": None}).save(folder / "app.har")])
     assert capture.skipped == ({} if found else {"body not saved": 1})
+
+
+@pytest.mark.parametrize(("recorded", "location"), [(" ", None), ("/notes/2\r\nSet-Cookie: a", "/notes/2")])
+def test_a_location_is_one_line(recorded, location):
+    assert with_second(method="PUT", response={"redirectURL": recorded}).read().records[1].location == location

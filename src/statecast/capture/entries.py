@@ -68,7 +68,7 @@ def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
     entry.status = _status(response)
     content = _object(response.get("content"))
     entry.content_type = _content_type(_text(content.get("mimeType")), received)
-    entry.location = _first(received, "location") or _text(response.get("redirectURL")) or None
+    entry.location = _first(received, "location") or _first_line(_text(response.get("redirectURL"))) or None
     entry.skip = _reason_to_skip(entry, raw)
     if not entry.skip:
         entry.request = _request_body(entry, request, sent, attachments)
@@ -173,7 +173,7 @@ def _instant(value: Json) -> float | None:
 
 
 def _content_type(declared: str, headers: dict[str, str]) -> str:
-    found = _first(headers, "content-type") or declared
+    found = _first(headers, "content-type") or _first_line(declared)
     return "" if "x-unknown" in found else found
 
 
@@ -187,7 +187,11 @@ def _length(headers: dict[str, str]) -> int:
 
 
 def _first(headers: dict[str, str], name: str) -> str:
-    return headers.get(name, "").partition("\n")[0].strip()
+    return _first_line(headers.get(name, ""))
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0].partition("\r")[0].strip()
 
 
 def _headers(message: dict[str, Json]) -> dict[str, str]:
