@@ -1,1 +1,36 @@
-"""statecast."""
+"""Record a web application once, and get a stateful, deterministic, resettable copy of it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from statecast.errors import CaptureError, Refusal, StatecastError, StateError, TaskError, UsageError
+
+if TYPE_CHECKING:
+    from statecast.environment import Answer, Environment, Episode, Tool, load
+    from statecast.grade import Grade, Task, load_task
+
+__all__ = [
+    "Answer",
+    "CaptureError",
+    "Environment",
+    "Episode",
+    "Grade",
+    "Refusal",
+    "StateError",
+    "StatecastError",
+    "Task",
+    "TaskError",
+    "Tool",
+    "UsageError",
+    "load",
+    "load_task",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `statecast --help` is quick."""
+    if name not in __all__:
+        raise AttributeError(f"module 'statecast' has no attribute {name!r}")
+    return getattr(
+        import_module("statecast.grade" if name in ("Grade", "Task", "load_task") else "statecast.environment"), name
+    )

@@ -10,5 +10,6 @@ RESPONSE_BODY = 8 * MIB
 REQUEST_BODY = 256 * KIB
 NESTING = 128
 STATE_SIZE = 32 * MIB
+STATE_HEADER = 16 * KIB  # Of STATE_SIZE, the part kept for the members around the entities.
 CATALOG_SIZE = 1 * MIB
 CATALOG_TOOLS = 128

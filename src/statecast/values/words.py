@@ -5,6 +5,8 @@ from functools import lru_cache
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_SERIAL = re.compile(r"([A-Za-z]{0,10}[-_]?)(\d{1,19})", re.ASCII)
+_EMPTY_WORDS = frozenset({"id", "uid", "uuid", "is", "has", "at", "on", "by", "to", "of", "api", "json"})
 _PLURALS = (("ies", "y"), ("sses", "ss"), ("uses", "us"), ("xes", "x"), ("ches", "ch"), ("shes", "sh"))
 
 
@@ -37,3 +39,16 @@ def looks_random(text: str) -> bool:
         return False
     switches = len(re.findall(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])", text))
     return bool(UUID.fullmatch(text)) or switches >= 3
+
+
+def split_serial(value: object) -> tuple[str | None, int] | None:
+    """The prefix and the number of 7, "7" or "INV-7". An integer has the prefix None."""
+    if isinstance(value, str):
+        found = _SERIAL.fullmatch(value)
+        return (found[1], int(found[2])) if found else None
+    return (None, value) if isinstance(value, int) and not isinstance(value, bool) else None
+
+
+def akin(a: object, b: object) -> bool:
+    """Whether two names share a word that says what they are about, as `project_id` and `projects` do."""
+    return bool((stems(str(a)) & stems(str(b))) - _EMPTY_WORDS)

@@ -1,0 +1,194 @@
+"""Answering a read from the state, where the view knows how, and from a recording where it does not."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+from statecast.engine.calls import locate
+from statecast.engine.replay import is_outdated, replay
+from statecast.engine.results import Result, as_recorded
+from statecast.errors import Refusal
+from statecast.model import Model
+from statecast.model.types import EntityType, where_of
+from statecast.model.views import Envelope, ItemView, ListView, View, line_of
+from statecast.rules.facts import Call
+from statecast.rules.links import Link, Reader
+from statecast.rules.pages import Page
+from statecast.rules.roles import Query, arguments_of, understand
+from statecast.state import Entity, State, Where
+from statecast.values import MISSING, Json, put, quoted
+
+_PLAIN = Query()
+
+
+class Listed(NamedTuple):
+    result: Result
+    shown: list[Entity]
+    page: Page | None  # None when the members are the recorded ones.
+    query: Query
+
+
+def read(model: Model, state: State, call: Call) -> Result:
+    view = model.views.get(call.tool)
+    if view is None:
+        return replay(model, state, call, "no view of this route reproduces its recordings")
+    result = (
+        _read_item(model, state, view, call) if isinstance(view, ItemView) else _read_list(model, state, view, call)
+    )
+    if result is None:
+        return replay(model, state, call, "the state does not answer these arguments")
+    return result.labelled(is_unsettled(model, state, view.type))
+
+
+def is_unsettled(model: Model, state: State, type_: str) -> bool:
+    return type_ in model.unsettled and not state.history.called.isdisjoint(model.unsettled[type_])
+
+
+def query_of(view: View, call: Call) -> Query | None:
+    """What the call's arguments ask for. None when the view does not know one of them."""
+    if not call.query and call.body is None:
+        return None if view.needed else _PLAIN
+    arguments = arguments_of(call)
+    if not view.needed <= arguments.keys():
+        return None
+    for source, _ in view.addresses[0] if isinstance(view, ItemView) else ():
+        arguments.pop(source, None)
+    return understand(view.roles, arguments)
+
+
+def _read_item(model: Model, state: State, view: ItemView, call: Call) -> Result | None:
+    if (query := query_of(view, call)) is None:
+        return None
+    type_ = model.types[view.type]
+    if entity := locate(state, view.type, view.addresses, call):
+        result = show_item(model, state, view, call, entity, query)
+        return result.labelled(type_.is_document and _is_unwritten(model, state, view, call))
+    if type_.is_document or (line_of(call) in view.unheld and not is_outdated(model, state, call.tool)):
+        return None
+    where = where_of(view.addresses[0], call)
+    if view.absence is None:
+        raise Refusal("missing_entity", f"{type_.name} holds no {quoted(where[-1][1])}. List it to see what it holds.")
+
+    sure = (
+        line_of(call) in view.lines
+        or bool(state.history.loaded or locate(model.start, view.type, view.addresses, call))
+        or is_listed(model, state, type_, where[:-1], hidden_too=False)
+        or missing_parent(state, type_, where[:-1]) is not None
+        or is_outdated(model, state, call.tool)
+    )
+    return as_recorded(view.absence, "missing", view.type).labelled(not sure)
+
+
+def _is_unwritten(model: Model, state: State, view: ItemView, call: Call) -> bool:
+    """A document that no tool writes may be a summary of entities, which their writes would change."""
+    written = any(plan.type == view.type for plan in model.plans.values())
+    return not written and not state.history.called.isdisjoint(model.related.get(call.tool, ()))
+
+
+def show_item(model: Model, state: State, view: ItemView, call: Call, entity: Entity, query: Query) -> Result:
+    reader, type_ = model.reader(state), model.types[view.type]
+    line = view.lines.get(line_of(call))
+    record = line.record if line and line.record.succeeded else view.record
+    body = view.projection.into(view.record.answer, view.pointer, reader.complete(entity))
+    for pointer, derivation in query.expansions:
+        body = put(body, view.pointer + pointer, derivation.value(reader, entity, MISSING))
+    collection = type_.collection(entity.key)
+    provenance: dict[str, Json] = (
+        {"source": "state", "view": "document", "path": collection}
+        if type_.is_document
+        else {"source": "state", "view": "item", "type": view.type, "collection": collection, "id": entity.key[-1]}
+    )
+    return Result(record, body, provenance, line is not None).labelled(entity.doubtful)
+
+
+def _read_list(model: Model, state: State, view: ListView, call: Call) -> Result | None:
+    type_, where = model.types[view.type], where_of(view.address, call)
+    if link := missing_parent(state, type_, where):
+        if view.absence:
+            return as_recorded(view.absence, "missing", link.target)
+        if missing_parent(model.start, type_, where) is None or frozenset(where) not in type_.covers:
+            raise Refusal("missing_entity", f"{link.target} holds nothing by that name. List it to see what it holds.")
+    listed = show_list(model, state, view, call)
+    return listed.result if listed else None
+
+
+def missing_parent(state: State, type_: EntityType, where: Where) -> Link | None:
+    """The link, if any, by which a list's path names an entity that the state lacks."""
+    if not where or (frozenset(where) in type_.covers and state.count(type_.name, where)):
+        return None
+    given = dict(where)
+    scope = tuple(given.get(part, "") for part in range(len(type_.scope_fields)))
+    links = (link for link in type_.links if link.attribute in given)
+    return next((link for link in links if not link.named(state, given[link.attribute], scope)), None)
+
+
+def is_listed(model: Model, state: State, type_: EntityType, where: Where, hidden_too: bool) -> bool:
+    """Whether the state holds every entity with these values: the capture listed them, or their parent is new."""
+    for size in range(min(len(where), 4) + 1):
+        for part in combinations(where, size):
+            if (lifted := type_.covers.get(frozenset(part))) is not None and (lifted or not hidden_too):
+                return True
+    given = dict(where)
+    scope = tuple(given.get(part, "") for part in range(len(type_.scope_fields)))
+    for link in type_.links:
+        parent = link.named(state, given[link.attribute], scope) if link.attribute in given else None
+        if parent and not parent.ordinals and not model.start.get(parent.type, parent.key):
+            return True
+    return state.history.loaded and state.count(type_.name, where) > model.start.count(type_.name, where) == 0
+
+
+def equalities(query: Query) -> Where:
+    plain = (each for each in query.conditions if each.operator == "eq" and len(each.texts) == len(each.columns) == 1)
+    return tuple((each.columns[0].pointer, each.texts[0]) for each in plain if each.columns[0].entry is None)
+
+
+def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed | None:
+    reader, type_, where = model.reader(state), model.types[view.type], where_of(view.address, call)
+    query, line = query_of(view, call), view.lines.get(line_of(call))
+    provenance: dict[str, Json] = {"source": "state", "view": "list", "type": view.type}
+    if len(scope := [text for part, text in where if isinstance(part, int)]) == len(type_.scope_fields):
+        provenance["collection"] = type_.collection((*scope, ""))
+    if query and is_listed(model, state, type_, where + equalities(query), not view.habits.hides(query)):
+        page = view.habits.run(call, reader, state.find(view.type, where), query)
+        unordered = view.habits.order is None and not query.sort and len(page.matched) > 1
+        if not (query.must_fit and page.has_more) and not (unordered and line and not state.history.called):
+            envelope = next(each for each in view.envelopes if not each.when or call.get(each.when) is not MISSING)
+            record = line.record if line else envelope.record
+            body = _fill(envelope, record.answer, page, [_member(view, reader, each, query) for each in page.shown])
+            stale = bool(envelope.vague or unordered) and (line is None or is_outdated(model, state, call.tool))
+            result = Result(record, body, provenance | {"membership": "all"}, line is not None)
+            return Listed(result.labelled(stale or _is_doubtful(page, query)), page.shown, page, query)
+    if line is None or not line.record.succeeded:
+        return None
+    shown = [entity for key in line.members if (entity := state.get(view.type, key))]
+    query = query or understand(view.roles, _shaping(view, call)) or _PLAIN
+    body = line.record.answer
+    if line.members:
+        body = put(body, line.pointer, [_member(view, reader, entity, query) for entity in shown])
+    result = Result(line.record, body, provenance | {"membership": "recorded"}, True)
+    return Listed(result.labelled(is_outdated(model, state, call.tool)), shown, None, query)
+
+
+def _shaping(view: ListView, call: Call) -> dict[tuple[str | int, ...], Json]:
+    return {source: given for source, given in arguments_of(call).items() if source[-1] in view.projected_keys}
+
+
+def _is_doubtful(page: Page, query: Query) -> bool:
+    rivals_agree = all(rival.holds(page.reader, each) for rival in query.rivals for each in page.matched)
+    return not rivals_agree or any(each.doubtful for each in page.matched)
+
+
+def _member(view: ListView, reader: Reader, entity: Entity, query: Query) -> Json:
+    if view.envelopes[0].pointer is None:
+        return None
+    shown = view.projection.of(reader.complete(entity))
+    for pointer, derivation in query.expansions:
+        shown = put(shown, pointer, derivation.value(reader, entity, MISSING))
+    return shown
+
+
+def _fill(envelope: Envelope, body: Json, page: Page, members: list[Json]) -> Json:
+    for pointer, measure in envelope.measures:
+        body = put(body, pointer, measure.value(page))
+    if envelope.pointer is None:
+        return body
+    return put(body, envelope.pointer, MISSING if envelope.omits_empty and not members else members)

@@ -1,0 +1,59 @@
+"""Answers from recordings, for the calls that the state does not answer."""
+
+from functools import lru_cache
+
+from statecast.capture import Record, Route
+from statecast.engine.calls import recorded_call
+from statecast.engine.results import Result
+from statecast.errors import Refusal
+from statecast.model import Model
+from statecast.rules.facts import Call, Source
+from statecast.rules.fields import token
+from statecast.state import State
+from statecast.values import leaves, quoted
+
+_Arguments = frozenset[tuple[Source, bytes]]
+
+
+def is_outdated(model: Model, state: State, tool: str) -> bool:
+    """Whether a recording of this tool may no longer show the episode's state."""
+    return state.history.loaded or not state.history.called.isdisjoint(model.related.get(tool, ()))
+
+
+def replay(model: Model, state: State, call: Call, reason: str) -> Result:
+    route = model.routes[call.tool]
+    recordings = _recordings(route)
+    if not (candidates := recordings.get(tuple(call.path))):
+        if not recordings:
+            raise Refusal("not_recorded", "the capture holds no usable answer of this tool. Use another one.")
+        known = "; ".join(", ".join(map(quoted, values)) for values in list(recordings)[:20])
+        raise Refusal("not_recorded", f"nothing was recorded for these path values. The recorded ones are: {known}.")
+    asked = _arguments(call)
+    names = {source for source, _ in asked}
+
+    def closeness(candidate: tuple[Record, _Arguments]) -> tuple[int, ...]:
+        record, had = candidate
+        early = record.ordinal not in model.outdated
+        shared_names = len(names & {source for source, _ in had})
+        latest = record.position if early and not route.changes_state else -record.position
+        return had == asked, len(had & asked), shared_names, -len(had ^ asked), early, record.succeeded, latest
+
+    record, had = max(candidates, key=closeness)
+    result = Result(record, record.answer, {"source": "recording", "reason": reason}, had == asked, record.location)
+    return result.labelled(record.ordinal in model.outdated or is_outdated(model, state, call.tool))
+
+
+def _arguments(call: Call) -> _Arguments:
+    query = {(("query", name), token(value)) for name, value in call.query.items()}
+    body = () if call.body is None else ((source, token(value)) for source, value in leaves(call.body, ("body",)))
+    return frozenset(query.union(body))
+
+
+@lru_cache(maxsize=1024)
+def _recordings(route: Route) -> dict[tuple[str, ...], list[tuple[Record, _Arguments]]]:
+    by_path: dict[tuple[str, ...], list[tuple[Record, _Arguments]]] = {}
+    for record in route.records:
+        if record.status and not record.answer_problem:
+            call = recorded_call(route, record)
+            by_path.setdefault(tuple(call.path), []).append((record, _arguments(call)))
+    return by_path

@@ -1,0 +1,153 @@
+"""Changing entities so that everything which refers to them stays coherent."""
+
+from typing import NamedTuple
+
+from statecast import limits
+from statecast.errors import Refusal
+from statecast.model import Model
+from statecast.model.plans import FieldRules
+from statecast.rules.facts import Call, Facts, Mint
+from statecast.rules.links import Link
+from statecast.state import Entity, History, State, Where
+from statecast.values import MISSING, Json, Pointer, at, flaw, format_pointer, put, quoted, text_of
+
+
+class Change(NamedTuple):
+    old: Entity | None
+    new: Entity | None
+    rules: FieldRules = ()
+    facts: Facts | None = None  # None for a consequence of the write, not the write itself.
+
+
+class Transaction:
+    """A state in the making. A refusal drops it, which is all that atomicity takes."""
+
+    __slots__ = ("changes", "mint", "model", "state")
+
+    def __init__(self, model: Model, state: State, mint: Mint) -> None:
+        self.model, self.state, self.mint = model, state, mint
+        self.changes: list[Change] = []
+
+    def tick(self, tool: str) -> None:
+        writes, called, loaded = self.state.history
+        self.state = self.state.with_history(History(writes + 1, called if tool in called else called | {tool}, loaded))
+
+    def facts(self, call: Call, type_: str, entity: Entity | None = None) -> Facts:
+        capture = self.model.capture
+        now = capture.write_clock + self.state.history.writes
+        key, fields = (list(entity.key), entity.fields) if entity else ([], MISSING)
+        reader = self.model.reader(self.state)
+        return Facts(call, reader, self.mint, type_, key, fields, fields, MISSING, capture.evidence_id, now)
+
+    def create(self, facts: Facts, rules: FieldRules, direct: bool = True) -> Entity:
+        type_ = self.model.types[facts.type]
+        facts.fields = {}
+        _run(rules, facts)
+        if not (id_ := type_.id_of(facts.fields)) and direct:
+            raise Refusal("invalid_body", f"{quoted(type_.id_field)} must be an integer or text that is not empty.")
+        position = -self.state.next_position if type_.inserts_first else self.state.next_position
+        entity = Entity(type_.name, (*facts.key, id_ or ""), facts.fields, position)
+        self._swap(Change(None, entity, rules, facts if direct else None))
+        return entity
+
+    def update(self, old: Entity, facts: Facts, rules: FieldRules, direct: bool = True) -> Entity:
+        _run(rules, facts)
+        new = self._settled(old, Entity(old.type, old.key, facts.fields, old.position, (), old.doubtful), rules)
+        self.replace(Change(old, new, rules, facts if direct else None))
+        return new
+
+    def replace(self, change: Change) -> None:
+        self._swap(change)
+        if change.old and change.new:
+            self._carry_along(change.old, change.new)
+
+    def delete(self, entity: Entity, facts: Facts | None = None) -> None:
+        doomed = [Change(entity, None, (), facts)]
+        while doomed:
+            change = doomed.pop()
+            assert change.old
+            if not (gone := self.state.get(change.old.type, change.old.key)):
+                continue
+            self._swap(change._replace(old=gone))
+            for link in self.model.types[gone.type].incoming:
+                for dependent in link.dependents(self.state, gone):
+                    if (policy := self.model.on_delete.get(link)) == "cascade":
+                        doomed.append(Change(dependent, None))
+                    elif policy == "clear":
+                        self._swap(Change(dependent, _cleared(dependent, link, link.pointing_at(gone)[0][1])))
+                    elif policy != "keep":
+                        self.state = self.state.swap(dependent, dependent._replace(doubtful=True))
+
+    def _swap(self, change: Change) -> None:
+        old, new = change.old, change.new
+        if new and (not old or old.key != new.key) and self.state.get(new.type, new.key):
+            raise Refusal("duplicate_entity", f"{new.type} already holds {quoted(new.key[-1])}. Choose another name.")
+        size, self.state = self.state.size, self.state.swap(old, new)
+        if self.state.size > max(size, limits.STATE_SIZE - limits.STATE_HEADER):
+            raise Refusal("resource_constraint", "the state would pass its limit of 32 MiB. Delete something first.")
+        self.changes.append(change)
+
+    def _settled(self, old: Entity, new: Entity, rules: FieldRules = ()) -> Entity:
+        """`new` with the key that its fields now give, and with the fields that are made of changed ones."""
+        type_ = self.model.types[old.type]
+        scope = [
+            text_of(at(new.fields, pointer)) if pointer and at(new.fields, pointer) != at(old.fields, pointer) else part
+            for pointer, part in zip(type_.scope_fields, new.key, strict=False)
+        ]
+        if (id_ := type_.id_of(new.fields)) != old.key[-1] and not id_:
+            raise Refusal("invalid_body", f"{quoted(type_.id_field)} must be an integer or text that is not empty.")
+        if (key := (*scope, id_ or "")) != new.key:
+            new = new._replace(key=key)
+        if type_.formulas:
+            reader = self.model.reader(self.state)
+            was, now = reader.about(old), reader.about(new)
+            for pointer, formula in type_.formulas.items():
+                changed = any(was.get(source) != now.get(source) for source in formula.sources())
+                if changed and at(new.fields, pointer) is not MISSING:
+                    new = new._replace(fields=put(new.fields, pointer, formula.value(now)))
+        return new
+
+    def _carry_along(self, old: Entity, new: Entity) -> None:
+        """After a rename, whatever named the entity by its old name takes the new one."""
+        for link in self.model.types[old.type].incoming:
+            if (was := link.pointing_at(old)) == (now := link.pointing_at(new)):
+                continue
+            for found in self.state.find(link.source, was):
+                if dependent := self.state.get(found.type, found.key):
+                    moved = self._settled(dependent, self._repointed(dependent, link, was, now))
+                    self.replace(Change(dependent, moved))
+
+    def _repointed(self, entity: Entity, link: Link, was: Where, now: Where) -> Entity:
+        type_, key, fields = self.model.types[entity.type], list(entity.key), entity.fields
+        for (attribute, old), (_, new) in zip(was, now, strict=True):
+            if isinstance(attribute, int):
+                key[attribute] = new
+                if pointer := (*type_.scope_fields, type_.id_pointers[0])[attribute]:
+                    fields = put(fields, pointer, _renamed(at(fields, pointer), (), old, new))
+            else:
+                fields = put(fields, link.field, _renamed(at(fields, link.field), link.inner, old, new))
+        return entity._replace(key=tuple(key), fields=fields, ordinals=())
+
+
+def _run(rules: FieldRules, facts: Facts) -> None:
+    for pointer, rule in rules:
+        value = rule.value(facts)
+        if value is at(facts.fields, pointer):
+            continue
+        if value is not MISSING and (found := flaw(value, limits.NESTING - len(pointer))):
+            raise Refusal("invalid_body", f"{format_pointer(pointer + found[0])} would hold {found[1]}.")
+        facts.fields = put(facts.fields, pointer, value)
+
+
+def _renamed(value: Json, inner: Pointer, old: str, new: str) -> Json:
+    if isinstance(value, list):
+        return [_renamed(element, inner, old, new) for element in value]
+    if text_of(held := at(value, inner)) != old:
+        return value
+    return put(value, inner, int(new) if isinstance(held, int) and new.isdecimal() else new)
+
+
+def _cleared(entity: Entity, link: Link, name: str) -> Entity:
+    held = at(entity.fields, link.field)
+    rest = [each for each in held if text_of(at(each, link.inner)) != name] if isinstance(held, list) else None
+    return entity._replace(fields=put(entity.fields, link.field, rest), ordinals=())

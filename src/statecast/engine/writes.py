@@ -1,0 +1,232 @@
+"""Applying a write: which entities the call is about, what happens to each, and what is answered."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from statecast.capture import Record
+from statecast.engine.calls import call_for, locate
+from statecast.engine.members import check_members
+from statecast.engine.reads import equalities, is_listed, is_unsettled, missing_parent
+from statecast.engine.results import Result, as_recorded
+from statecast.engine.transaction import Transaction
+from statecast.errors import Refusal
+from statecast.model import Model
+from statecast.model.plans import Batch, Case, Form, Plan, Reply, Selector
+from statecast.model.types import where_of
+from statecast.model.views import ListView
+from statecast.rules.facts import Call, Facts, Mint
+from statecast.rules.generated import Sequence, generate
+from statecast.rules.pages import Habits
+from statecast.rules.roles import arguments_of, understand
+from statecast.state import Entity, State
+from statecast.values import MISSING, Json, Pointer, at, put, quoted, text_of
+
+
+class _Rejected(Exception):
+    """The application itself would turn the call down, as it did in this record."""
+
+    def __init__(self, record: Record, view: str) -> None:
+        self.record, self.view = record, view
+
+
+class _Written(NamedTuple):
+    case: Case
+    entity: Entity
+    facts: Facts
+
+
+def write(model: Model, plan: Plan, state: State, call: Call, mint: Mint = generate) -> tuple[Result, Transaction]:
+    transaction = Transaction(model, state, mint)
+    try:
+        result = _write(transaction, plan, call)
+    except _Rejected as rejected:
+        result, transaction = as_recorded(rejected.record, rejected.view, plan.type), Transaction(model, state, mint)
+    return result.labelled(plan.stale or is_unsettled(model, state, plan.type)), transaction
+
+
+def split_call(call: Call, each: Pointer | None) -> list[Call] | None:
+    """A call for each element of a bulk write's array. None for a call about one entity."""
+    if each is None or not isinstance(elements := at(call.body, each), list):
+        return None
+    return [call._replace(body=put(call.body, each, element)) for element in elements]
+
+
+def _write(transaction: Transaction, plan: Plan, call: Call) -> Result:
+    if plan.batch:
+        return _write_batch(transaction, plan, plan.batch, call)
+    if plan.selector:
+        bare = call._replace(query={})
+        written = [_apply(transaction, plan, bare, each) for each in _select(transaction, plan, plan.selector, call)]
+    elif (calls := split_call(call, plan.each)) is not None:
+        if not calls:
+            raise Refusal("invalid_body", "the array is empty. Name at least one entity.")
+        written = [_apply(transaction, plan, each, _held(transaction, plan, each)) for each in calls]
+    else:
+        if plan.each is not None and not plan.cases[0].reply:
+            raise Refusal("invalid_body", f"{quoted(plan.each[-1]) if plan.each else 'the body'} must be an array.")
+        one = _apply(transaction, plan, call, _held(transaction, plan, call))
+        assert one.case.reply
+        return _answer(transaction, one.case.reply, [one], one.facts)
+    assert plan.bulk_reply
+    facts = replace(written[0].facts, call=call) if written else transaction.facts(call, plan.type)
+    return _answer(transaction, plan.bulk_reply, written, facts)
+
+
+def _held(transaction: Transaction, plan: Plan, call: Call) -> Entity | None:
+    for source, _ in plan.addresses[0] if plan.addresses else ():
+        if source[0] != "path" and not isinstance(call.get(source), str | int):
+            raise Refusal("invalid_body", f"{quoted(source[-1])} is required, and must be the text or number of an id.")
+    return locate(transaction.state, plan.type, plan.addresses, call)
+
+
+def _select(transaction: Transaction, plan: Plan, selector: Selector, call: Call) -> list[Entity]:
+    model, state, where = transaction.model, transaction.state, where_of(selector.address, call)
+    query = understand(selector.roles, arguments_of(call))
+    if query is None or not query.conditions:
+        names = ", ".join(quoted(source[-1]) for source in selector.roles)
+        raise Refusal("invalid_argument", f"this write needs a filter that the capture explains: {names}.")
+    if not is_listed(model, state, model.types[plan.type], where + equalities(query), hidden_too=True):
+        raise Refusal("not_modelled", "the capture never listed this collection in full. Name entities one by one.")
+    views = (view for view in model.views.values() if isinstance(view, ListView) and view.type == plan.type)
+    habits = Habits(next((view.habits.order for view in views), None))
+    return habits.run(call, model.reader(state), state.find(plan.type, where), query).shown
+
+
+def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None) -> _Written:
+    transaction.tick(call.tool)
+    facts = transaction.facts(call, plan.type, held)
+    cases = [case for case in plan.cases if (case.kind == "create") == (held is None)]
+    if not cases and held is None:
+        _missing(transaction, plan, call)
+    case = next((c for c in cases if not c.tied_to or c.tied_to == tuple(call.path[: len(c.tied_to)])), None)
+    if case and case.kind == "create":
+        facts.key = [text_of(rule.value(facts)) for rule in case.scope]
+    for constraint, record in plan.constraints:
+        if constraint.broken(facts, held):
+            if record:
+                raise _Rejected(record, "constraint")
+            raise Refusal("not_modelled", f"{constraint.describe()}, and the answer to that was not recorded.")
+    if case is None:
+        if not cases:
+            raise Refusal("duplicate_entity", "that entity already exists. Choose another name.")
+        known = "; ".join(", ".join(map(quoted, each.tied_to or ())) for each in cases)
+        raise Refusal("not_modelled", f"this write is modelled only for these path values: {known}.")
+    check_members(case, call, facts.before)
+    if held is None:
+        entity = _create(transaction, plan, case, facts)
+    elif case.kind == "update":
+        entity = transaction.update(held, facts, case.rules)
+    else:
+        transaction.delete(entity := held, facts)
+    if case.touches:
+        _touch(transaction, case, call, [each for each in (held, entity) if each])
+    if case.kind != "delete":
+        facts.reader = transaction.model.reader(transaction.state)
+    facts.key, facts.fields = list(entity.key), facts.reader.complete(entity)
+    return _Written(case, entity, facts)
+
+
+def _missing(transaction: Transaction, plan: Plan, call: Call) -> None:
+    if plan.absence:
+        raise _Rejected(plan.absence, "missing")
+    type_ = transaction.model.types[plan.type]
+    if type_.is_document:
+        raise Refusal("missing_entity", "the state holds no document at this path. Use the path that was recorded.")
+    name = where_of(plan.addresses[0], call)[-1][1]
+    raise Refusal("missing_entity", f"{type_.name} holds no {quoted(name)}. List it to see what it holds.")
+
+
+def _create(transaction: Transaction, plan: Plan, case: Case, facts: Facts) -> Entity:
+    model, scope = transaction.model, tuple(enumerate(facts.key))
+    type_ = model.types[plan.type]
+    if not all(facts.key):
+        raise Refusal("invalid_body", f"the call must name the collection of {type_.name} that the entity goes into.")
+    if (link := missing_parent(transaction.state, type_, scope)) and not case.tied_to:
+        unseen = missing_parent(model.start, type_, scope) and frozenset(scope) in type_.covers
+        if not unseen and is_listed(model, transaction.state, model.types[link.target], scope[: link.shared], False):
+            if plan.absence:
+                raise _Rejected(plan.absence, "missing")
+            raise Refusal("missing_entity", f"{link.target} holds nothing by that name. Create it first.")
+    entity = transaction.create(facts, case.rules)
+    for spawn in case.spawns:
+        about = transaction.facts(facts.call, spawn.type)
+        about.primary = entity.fields
+        about.key = [text_of(rule.value(about)) for rule in spawn.scope]
+        transaction.create(about, spawn.rules, direct=False)
+    return entity
+
+
+def _touch(transaction: Transaction, case: Case, call: Call, versions: list[Entity]) -> None:
+    for link, clock, when in case.touches:
+        if when is None or call.get(when) is not MISSING:
+            keys = dict.fromkeys(each.key for entity in versions for each in link.targets(transaction.state, entity))
+            for key in keys:
+                if target := transaction.state.get(link.target, key):
+                    facts = transaction.facts(call, link.target, target)
+                    transaction.update(target, facts, ((clock.pointer, clock),), direct=False)
+
+
+def _answer(transaction: Transaction, reply: Reply, written: list[_Written], facts: Facts) -> Result:
+    body = render(reply.form, facts, transaction)
+    if reply.member and reply.members_at is not None:
+        body = put(body, reply.members_at, [render(reply.member, each.facts, transaction) for each in written])
+    type_ = transaction.model.types[facts.type]
+    provenance: dict[str, Json] = {"source": "state", "view": written[0].case.kind if written else "delete"}
+    if type_.is_document:
+        provenance |= {"view": "document-write", "path": type_.collection(written[0].entity.key)}
+    elif written:
+        key = written[0].entity.key
+        provenance |= {"type": type_.name, "collection": type_.collection(key), "id": key[-1]}
+        if len(written) > 1:
+            provenance["ids"] = [each.entity.key[-1] for each in written]
+    location = reply.location.value(facts) if reply.location else None
+    vague = bool(reply.form.vague or (reply.member and reply.member.vague))
+    shows_doubt = any(each.entity.doubtful for each in written) and bool(reply.form.projection or reply.member)
+    return Result(reply.record, body, provenance, location=location).labelled(vague or shows_doubt)
+
+
+def render(form: Form, facts: Facts, transaction: Transaction) -> Json:
+    body = form.projection.into(form.base, form.pointer, facts.fields) if form.projection else form.base
+    for pointer, rule in form.slots:
+        # What an answer generates, such as a job's number, belongs to no type.
+        about = replace(facts, type="", reader=transaction.model.reader(transaction.state))
+        value = rule.value(about)
+        if isinstance(rule, Sequence):
+            transaction.state = transaction.state.marked(rule.mark(about), rule.next(about))
+        body = put(body, pointer, value)
+    return body
+
+
+def requests_in(batch: Batch, body: Json) -> list[tuple[str, str, Json]] | None:
+    """The method, URL and body of each request in a batch. None when the body is no batch."""
+    requests, defaults = at(body, batch.requests), at(body, batch.defaults) if batch.defaults else {}
+    if not isinstance(requests, list) or not requests or not all(isinstance(each, dict) for each in requests):
+        return None
+    merged = [(defaults if isinstance(defaults, dict) else {}) | each for each in requests]
+    if not all(isinstance(each.get("method"), str) and isinstance(each.get(batch.url), str) for each in merged):
+        return None
+    return [(each["method"].upper(), each[batch.url], each.get(batch.body)) for each in merged]
+
+
+def _write_batch(transaction: Transaction, plan: Plan, batch: Batch, call: Call) -> Result:
+    model, reply = transaction.model, plan.bulk_reply
+    assert reply
+    assert reply.member
+    if (requests := requests_in(batch, call.body)) is None:
+        raise Refusal("invalid_body", f'send an array of requests, each with "method" and {quoted(batch.url)}.')
+    transaction.tick(call.tool)
+    results, stale = [], bool(reply.member.vague)
+    for method, url, body in requests:
+        inner = call_for(model.capture.routes, method, url, body)
+        if not inner or not (inner_plan := model.plans.get(inner.tool)) or inner_plan.batch:
+            raise Refusal("not_modelled", f"{quoted(method)} {quoted(url)} is no write that is served. Leave it out.")
+        try:
+            result = _write(transaction, inner_plan, inner)
+        except _Rejected as rejected:
+            advice = f"{quoted(url)} would answer {rejected.record.status}, and the capture shows no batch that fails."
+            raise Refusal("not_modelled", f"{advice} Put it right or leave it out.") from None
+        stale |= inner_plan.stale or "stale" in result.provenance
+        members = {batch.result_body: result.body, batch.result_url: url, batch.result_status: result.record.status}
+        results.append(reply.member.base | {name: value for name, value in members.items() if name})
+    body = put(reply.form.base, batch.results, results)
+    return Result(reply.record, body, {"source": "state", "view": "batch"}).labelled(stale)

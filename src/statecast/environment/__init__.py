@@ -1,0 +1,100 @@
+"""`load`, `Environment` and `Episode`: the public Python surface."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import orjson
+
+from statecast import limits
+from statecast.capture import Capture, read_capture
+from statecast.environment import stored
+from statecast.environment.catalog import Tool, catalog, takes_body
+from statecast.environment.episode import Answer, Episode
+from statecast.environment.inspection import inspection
+from statecast.errors import CaptureError, UsageError
+from statecast.learn import Learned, learn
+from statecast.model import Model
+from statecast.state import State
+from statecast.values import clone
+
+__all__ = ["Answer", "Environment", "Episode", "Tool", "load"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Environment:
+    """What was learned from a capture. It is immutable and can be pickled."""
+
+    tools: tuple[Tool, ...] = field(repr=False)
+    replay_only: bool
+    warnings: tuple[str, ...]
+    _learned: Learned = field(repr=False)
+    _model: Model = field(repr=False)
+    _start: State = field(repr=False)
+    _offered: dict[str, bool] = field(repr=False)  # By tool, whether it takes a body.
+
+    @property
+    def capture(self) -> Capture:
+        return self._model.capture
+
+    @property
+    def name(self) -> str:
+        return self.capture.name
+
+    @property
+    def evidence_id(self) -> str:
+        return self.capture.evidence_id
+
+    def episode(self, state: dict[str, Any] | None = None) -> Episode:
+        """A new episode. With `state`, it starts from that state and resets to it."""
+        return Episode(self if state is None else self.starting_from(state))
+
+    def starting_from(self, state: dict[str, Any]) -> Environment:
+        """This environment with another starting state, which is read once for all its episodes."""
+        if self.replay_only:
+            raise UsageError("this environment only replays, so it has no state")
+        return replace(self, _start=stored.parse(self._model, state))
+
+    def inspect(self) -> dict[str, Any]:
+        report: dict[str, Any] = clone(inspection(self._learned, self.warnings))
+        return report
+
+    def _why_withheld(self, tool: str) -> str:
+        verdict = self._learned.verdicts.get(tool)
+        return f": the gate withheld it as {verdict.reason}" if verdict else ". List the tools to see which there are"
+
+
+def load(
+    *paths: str | os.PathLike[str],
+    origin: str | None = None,
+    routes: Sequence[str] = (),
+    keep_secrets: bool = False,
+    replay_only: bool = False,
+    progress: Callable[[str], None] | None = None,
+) -> Environment:
+    """Reads one or more HAR files as one timeline, learns from them, and runs the gate."""
+    capture = read_capture(paths, origin=origin, routes=routes, keep_secrets=keep_secrets, progress=progress)
+    if progress:
+        progress(f"learning from {len(capture.records)} records")
+    learned, warnings = learn(capture), []
+    if not replay_only and stored.is_too_large(learned.model.start):
+        warnings.append(
+            "the initial state is past the limit of 32 MiB, so the state is unavailable and every tool replays"
+        )
+        replay_only = True
+    model = replace(learned.model, views={}, plans={}) if replay_only else learned.model
+    tools = catalog(model, replay_only)
+    if len(orjson.dumps([tool.definition() for tool in tools])) > limits.CATALOG_SIZE:
+        raise CaptureError(
+            f"{os.fspath(paths[0])}: its {len(tools)} tools are past the limit of 1 MiB for tools/list. "
+            "Join routes that differ only in a name with --route, or record less."
+        )
+    if len(tools) > limits.CATALOG_TOOLS:
+        warnings.append(
+            f"there are {len(tools)} tools, and some clients refuse more than 128; choose some with --tools"
+        )
+    offered = {tool.name: takes_body(model.routes[tool.name]) for tool in tools}
+    return Environment(tools, replay_only, tuple(warnings), learned, model, model.start, offered)

@@ -1,0 +1,68 @@
+"""From what a caller passes to a call that the engine can trust."""
+
+import json
+from collections.abc import Mapping
+
+import orjson
+
+from statecast import limits
+from statecast.capture import Route
+from statecast.errors import Refusal
+from statecast.rules.facts import Call
+from statecast.values import Json, flaw, format_pointer, quoted, text_of
+
+_LONGEST_VALUE = 8 * limits.KIB
+
+
+def tool_call(route: Route, takes_body: bool, arguments: Mapping[str, Json]) -> Call:
+    if not isinstance(arguments, Mapping):
+        raise Refusal("invalid_argument", "the arguments must be an object.")
+    parameters, query, body = route.parameters, {}, None
+    for name, value in arguments.items():
+        if name in parameters:
+            continue
+        if name == "body" and takes_body:
+            body = admitted(_parsed(value) if isinstance(value, str) else value)
+        elif name not in route.query:
+            known = ", ".join([*parameters, *route.query, *(["body"] if takes_body else [])]) or "none"
+            raise Refusal("invalid_argument", f"the tool has no argument {quoted(str(name))}. It takes: {known}.")
+        elif isinstance(value, list):
+            texts = [_text(name, each) for each in value]
+            query[route.query[name]] = texts[0] if len(set(texts)) == 1 else texts
+        elif value is not None:
+            query[route.query[name]] = _text(name, value)
+    path = [_text(name, arguments.get(name)) for name in parameters]
+    if "" in path:
+        raise Refusal("invalid_argument", f"{parameters[path.index('')]} is part of the path and cannot be empty.")
+    return Call(route.tool, path, query, body)
+
+
+def _text(name: str, value: Json) -> str:
+    if not isinstance(value, str | int | float):
+        raise Refusal("invalid_argument", f"{name} must be given, as a string, a number or a boolean.")
+    if found := flaw(value):
+        raise Refusal("invalid_argument", f"{name} is {found[1]}. Send plain text or an ordinary number.")
+    text = text_of(int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value)
+    if len(text) > _LONGEST_VALUE:
+        raise Refusal("resource_constraint", f"{name} is longer than {_LONGEST_VALUE} characters. Send less.")
+    return text
+
+
+def _parsed(text: str) -> Json:
+    """The standard parser, because orjson turns an integer beyond 64 bits into a float without a word."""
+    try:
+        return json.loads(text) if len(text) <= 2 * limits.REQUEST_BODY else text
+    except (ValueError, RecursionError):
+        return text
+
+
+def admitted(body: Json) -> Json:
+    """A copy of a request body, which the caller can no longer change."""
+    if body is None:
+        return None
+    if found := flaw(body):
+        where = f" at {quoted(format_pointer(found[0]))}" if found[0] else ""
+        raise Refusal("invalid_body", f"the body holds {found[1]}{where}. Send plain JSON.")
+    if len(encoded := orjson.dumps(body)) > limits.REQUEST_BODY:
+        raise Refusal("resource_constraint", "the body is past the limit of 256 KiB. Send less.")
+    return orjson.loads(encoded)

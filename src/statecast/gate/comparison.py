@@ -1,0 +1,88 @@
+"""Comparing what the engine answers with what was recorded."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+
+from statecast.capture import Record
+from statecast.gate.evidence import Difference, Outcome
+from statecast.model import Model
+from statecast.model.views import ItemView, View
+from statecast.rules.facts import Facts
+from statecast.rules.generated import Clock, Generated
+from statecast.values import MISSING, Json, Pointer, at, kind_of, same
+from statecast.values.clocks import read_clock
+
+CLOCK_WINDOW = 600
+ANY = -1  # In a pointer to ignore, any position of an array.
+
+
+class Guess:
+    """A generated value that no record showed at the time. A later read may show any value of its form."""
+
+    __slots__ = ()
+
+
+class _Text(Guess, str):
+    __slots__ = ()
+
+
+class _Integer(Guess, int):
+    pass
+
+
+_GUESSES: dict[type, Callable[[Json], Json]] = {str: _Text, int: _Integer, float: lambda value: _Integer(value)}
+
+
+class RecordedMint:
+    """Gives one recorded write's generated fields the values that they were seen to take."""
+
+    def __init__(self, record: Record, outcomes: Iterable[Outcome], skew: float) -> None:
+        self.now = record.start + skew
+        self.outcomes = [outcome for outcome in outcomes if outcome.key]
+        self.queues: dict[tuple[str, Pointer], deque[Json]] = {}
+
+    def __call__(self, rule: Generated, facts: Facts) -> Json:
+        place = facts.type, rule.pointer
+        if place not in self.queues:
+            self.queues[place] = deque(
+                at(each.fields, rule.pointer) for each in self.outcomes if each.type == facts.type
+            )
+        value = self.queues[place].popleft() if self.queues[place] else MISSING
+        if value is not MISSING:
+            return value
+        if isinstance(rule, Clock):
+            facts.now = self.now
+        value = rule.generate(facts)
+        return _GUESSES[type(value)](value)
+
+
+def ignored_in(model: Model, view: View, pointer: Pointer) -> set[Pointer]:
+    """The volatile places of an answer whose entity, or array of them, is at `pointer`."""
+    start = pointer if isinstance(view, ItemView) else (*pointer, ANY)
+    volatile = model.types[view.type].volatile
+    names = (name for name, stored in view.projection.names.items() if stored in volatile)
+    return {*view.volatile, *((*start, name) for name in names)}
+
+
+def difference(expected: Json, recorded: Json, ignored: set[Pointer], here: Pointer = ()) -> Difference | None:
+    if same(expected, recorded):
+        return None
+    if ignored and tuple(ANY if isinstance(step, int) else step for step in here) in ignored:
+        return None
+    pairs: Iterable[tuple[str | int, Json, Json]]
+    if isinstance(expected, dict) and isinstance(recorded, dict):
+        pairs = ((name, expected.get(name, MISSING), recorded.get(name, MISSING)) for name in recorded | expected)
+    elif isinstance(expected, list) and isinstance(recorded, list) and len(expected) == len(recorded):
+        pairs = zip(range(len(expected)), expected, recorded, strict=True)
+    else:
+        return None if _is_fair_guess(expected, recorded) else Difference(here, expected, recorded)
+    return next((found for step, a, b in pairs if (found := difference(a, b, ignored, (*here, step)))), None)
+
+
+def _is_fair_guess(expected: Json, recorded: Json) -> bool:
+    if not isinstance(expected, Guess) or kind_of(expected) != kind_of(recorded):
+        return False
+    if not (guessed := read_clock(expected)):
+        return True
+    shown = read_clock(recorded)
+    return shown is not None and -1 - guessed[1].resolution <= shown[0] - guessed[0] <= CLOCK_WINDOW

@@ -1,0 +1,169 @@
+"""Fields that sum up other entities: counters, sums, depths, and the other side of a reference."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from statecast.learn import names
+from statecast.learn.study import Study, Subject
+from statecast.model.types import Fact, shown_name
+from statecast.rules.links import Depth, Derivation, Link, Mirror, Picture, Reader, Tally
+from statecast.state import Entity, Key, State, Where
+from statecast.values import MISSING, Json, at, kind_of, nodes, same, spread, text_of
+from statecast.values.clocks import read_clock
+from statecast.values.words import akin, stems
+
+_COUNTING_WORDS = frozenset({"count", "total", "num", "number", "item", "n"})
+_SAMPLES = 400
+
+
+class Sample(NamedTuple):
+    reader: Reader
+    entity: Entity
+    shown: dict[str, Json]
+    ordinal: int
+    whole: bool  # A member that it lacks is absent, not just left out.
+
+
+def find_aggregates(study: Study) -> None:
+    for subject in study.subjects.values():
+        if not (incoming := study.links_to(subject.name)):
+            continue
+        samples = _samples(study, subject)
+        for name in dict.fromkeys(name for sample in samples for name in sample.shown):
+            if shown_name(name) in subject.sent or isinstance(subject.seen.draft.attribute((name,)), int):
+                continue
+            evidence = [each for each in samples if name in each.shown]
+            if not (filled := [each.shown[name] for each in evidence if each.shown[name]]):
+                continue
+            found: Derivation | None = None
+            if all(kind_of(value) == "number" and not read_clock(value) for value in filled):
+                found = _counter(study, subject, name, incoming, evidence)
+            elif all(isinstance(value, list) for value in filled):
+                found = _mirror(study, name, incoming, [each for each in samples if each.whole or name in each.shown])
+            if found:
+                _adopt(study, subject, name, found, evidence)
+
+
+def _adopt(study: Study, subject: Subject, name: str, found: Derivation, evidence: list[Sample]) -> None:
+    subject.derived[name] = found
+    study.links = [link for link in study.links if (link.source, link.field) != (subject.name, (name,))]
+    if isinstance(found, Mirror) and found.link.many:
+        study.on_delete.setdefault(found.link, "clear")  # Two sides of one relation.
+    subject.facts.append(Fact(f"/{name} is {found.describe()}", tuple(dict.fromkeys(e.ordinal for e in evidence))[:5]))
+
+
+def _samples(study: Study, subject: Subject) -> list[Sample]:
+    """Each distinct showing of an entity, copies inside other entities included, with the state at that time."""
+    found: dict[tuple[State, Key, int], Sample] = {}
+    readers: dict[State, Reader] = {}
+
+    def add(state: State, entity: Entity | None, shown: dict[str, Json], ordinal: int, whole: bool) -> None:
+        if entity and (state, entity.key, len(shown)) not in found:
+            reader = readers.get(state) or readers.setdefault(state, study.reader(state))
+            found[state, entity.key, len(shown)] = Sample(reader, entity, shown, ordinal, whole)
+
+    for sighting in subject.seen.sightings:
+        state = study.moment(sighting.record).state
+        whole = not sighting.shown.place.part
+        add(state, state.get(subject.name, sighting.key), sighting.fields, sighting.record.ordinal, whole)
+    for link in (link for link in study.links_to(subject.name) if link.embedded):
+        followed = study.pictures[link].followed
+        for version in (each for each in study.subjects[link.source].versions if not each.initial):
+            state = study.moment(version.record).state
+            for copy in spread(at(version.entity.fields, link.field), ()):
+                target = link.named(state, text_of(at(copy, link.inner)), version.entity.key)
+                add(state, target, {n: copy[n] for n in followed if n in (copy or ())}, version.record.ordinal, False)
+    samples = list(found.values())
+    return samples[:: len(samples) // _SAMPLES + 1]
+
+
+def _counter(
+    study: Study, subject: Subject, name: str, incoming: list[Link], evidence: list[Sample]
+) -> Derivation | None:
+    trees = [link for link in incoming if link.source == subject.name and not link.many]
+    varied = len({each.shown[name] for each in evidence} - {0}) > 1
+    for tree in trees if stems(name) & {"depth", "level"} else ():
+        if all(same(Depth(tree).value(each.reader, each.entity, 0), each.shown[name]) for each in evidence):
+            return Depth(tree)
+    for tally in _tallies(study, name, incoming):
+        named = tally.summed is not None or any(akin(name, names.noun(link.source)) for link in tally.links)
+        for variant in (tally, *(replace(tally, tree=tree) for tree in trees)) if named or varied else ():
+            if (unseen := _unseen(variant, name, evidence, named and variant is tally)) is not None:
+                return replace(variant, unseen=unseen)
+    return None
+
+
+def _tallies(study: Study, name: str, incoming: list[Link]) -> Iterator[Tally]:
+    alike: dict[object, list[Link]] = defaultdict(list)
+    for link in incoming:
+        alike[link.field].append(link)
+    yield from (
+        Tally(tuple(links))
+        for links in alike.values()
+        if len(links) > 1
+        and stems(name) & _COUNTING_WORDS
+        and not any(akin(name, names.noun(link.source)) for link in links)
+    )
+    for link in sorted(incoming, key=lambda link: not akin(name, names.noun(link.source))):
+        source = study.subjects[link.source]
+        said = stems(name) - stems(names.noun(link.source)) - _COUNTING_WORDS
+        yield from (Tally((link,), where) for where in (_conditions(source, said) if said else ()))
+        yield Tally((link,))
+        fields = source.versions[-1].entity.fields if source.versions else {}
+        yield from (Tally((link,), summed=n) for n, v in fields.items() if kind_of(v) == "number" and akin(n, name))
+
+
+def _conditions(source: Subject, said: frozenset[str]) -> list[Where]:
+    """The values that a counter's name may speak of: `open` in `open_issues`, or either value of a flag."""
+    found: dict[Where, None] = {}
+    for version in source.versions[-_SAMPLES:]:
+        for pointer, value in nodes(version.entity.fields, 2):
+            if isinstance(value, bool) or (isinstance(value, str) and len(value) < 20 and value.lower() in said):
+                found[((pointer, text_of(value)),)] = None
+    flags = [where for where in found if where[0][1] in ("true", "false")]
+    return [where for where in found if where not in flags] + sorted(
+        flags, key=lambda w: not stems(str(w[0][0])) & said
+    )
+
+
+def _unseen(tally: Tally, name: str, evidence: list[Sample], may_lack: bool) -> dict[Key, float] | None:
+    """By how much the tally falls short for entities whose dependents were never listed. None if it is just wrong."""
+    shortfalls: dict[Key, float] = {}
+    confirmed = False
+    for sample in evidence:
+        counted, shown = tally.value(sample.reader, sample.entity, 0), sample.shown[name] or 0
+        shortfall = round(shown - counted, 9)
+        if (
+            sample.entity.key not in shortfalls
+            and shortfall
+            and (counted or not may_lack or not sample.entity.ordinals)
+        ):
+            return None
+        if shortfalls.setdefault(sample.entity.key, shortfall) != shortfall:
+            return None
+        confirmed |= bool(counted)
+    return {key: shortfall for key, shortfall in shortfalls.items() if shortfall} if confirmed else None
+
+
+def _mirror(study: Study, name: str, incoming: list[Link], evidence: list[Sample]) -> Mirror | None:
+    elements = [element for each in evidence for element in each.shown.get(name) or ()]
+    omits_empty = not any(each.shown.get(name) == [] for each in evidence)
+    for link in incoming:
+        source = study.subjects[link.source]
+        if link.field and isinstance(source.derived.get(str(link.field[0])), Mirror):
+            continue
+        known = {name: None for version in source.versions for name in version.entity.fields}
+        options: list[str | Picture] = [each for each in known if names.is_handle(each)]
+        if all(isinstance(element, dict) for element in elements):
+            members = tuple(dict.fromkeys(member for element in elements for member in element))
+            options = [Picture(members)] if known.keys() >= set(members) else []
+        for shown in options:
+            for newest_by in (None, str(source.seen.draft.id_pointers[0][-1])):
+                mirror = Mirror(link, shown, newest_by, omits_empty)
+                if all(same(mirror.value(e.reader, e.entity, MISSING), e.shown.get(name, MISSING)) for e in evidence):
+                    return mirror
+    return None

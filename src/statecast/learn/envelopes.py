@@ -1,0 +1,146 @@
+"""The members around a list's array: totals, page numbers and links."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+
+from statecast.learn.arguments import paging_of
+from statecast.learn.sightings import is_minted
+from statecast.learn.survey import Place
+from statecast.learn.trials import Trial
+from statecast.model.views import Envelope
+from statecast.rules.conditions import Column, Condition
+from statecast.rules.facts import Source
+from statecast.rules.pages import FIGURES, Distinct, Figure, Measure, NextCursor, Page, PageLink, Repeated, Share
+from statecast.rules.roles import Cursor, Paging, Role
+from statecast.values import MISSING, Json, Pointer, at, kind_of, leaves, put, same
+from statecast.values.words import akin, stems, words
+
+_COUNT_WORDS = frozenset({"total", "count", "num", "number", "size", "hit", "found", "length", "result"})
+_NEXT_WORDS = frozenset({"next", "more", "cursor", "continue", "after"})
+_HINTS = (
+    ({"pages"}, "the number of pages"),
+    ({"page", "count"}, "the number of pages"),
+    ({"last", "page"}, "the number of pages"),
+    ({"next"}, "the next page's number"),
+    ({"previous"}, "the previous page's number"),
+    ({"prev"}, "the previous page's number"),
+    ({"current", "page"}, "the page number"),
+)
+_PAGING_FIGURES = {
+    "limit": ["the page size"],
+    "offset": ["the offset"],
+    "page": ["the page number", "the page number from zero"],
+}
+
+
+def members_of(place: Place, trial: Trial) -> dict[Pointer, Json]:
+    array = place.pointer_in(trial.record)
+    return {at: value for at, value in leaves(put(trial.record.answer, array, MISSING)) if at} if array else {}
+
+
+def default_limit(place: Place, trials: list[Trial]) -> int | None:
+    """The page size that the envelope reports when the call gives none."""
+    sizes = {
+        value
+        for trial in trials
+        if not any(paging_of(source) for source in trial.arguments)
+        for pointer, value in members_of(place, trial).items()
+        if paging_of(pointer) == "limit" and pointer[-1] not in ("count", "size") and type(value) is int
+    }
+    return sizes.pop() if len(sizes) == 1 and min(sizes) > 0 else None
+
+
+def reports_more(members: Mapping[Pointer, Json], known: int) -> bool:
+    """Whether an envelope counts more entities than the capture ever showed."""
+    totals = (value for at, value in members.items() if "total" in stems(str(at[-1])) or at[-1] == "count")
+    counts = [value for value in totals if type(value) is int]
+    return bool(counts) and max(counts) > known
+
+
+def points_onward(members: Mapping[Pointer, Json]) -> bool:
+    return any(value and stems(str(pointer[-1])) & _NEXT_WORDS for pointer, value in members.items())
+
+
+def find_envelopes(
+    place: Place, roles: Mapping[Source, Role], columns: Mapping[Column, str], pages: Mapping[Trial, Page]
+) -> tuple[list[Envelope], set[Pointer]]:
+    """The route's envelopes, the one for calls that ask for none last, and the members that are minted."""
+    groups: dict[Pointer, dict[Trial, Page]] = {}
+    for trial, page in pages.items():
+        groups.setdefault(place.pointer_in(trial.record), {})[trial] = page
+    envelopes, minted = [], set[Pointer]()
+    for pointer, group in groups.items():
+        others = {source for trial in pages if trial not in group for source in trial.arguments}
+        common = [
+            s for s in next(iter(group)).arguments if s not in others and all(s in each.arguments for each in group)
+        ]
+        shown = {trial: members_of(place, trial) for trial in group}
+        measures, vague = [], []
+        for member in dict.fromkeys(member for each in shown.values() for member in each):
+            values = [each.get(member, MISSING) for each in shown.values()]
+            candidates = _measures(place, member, values, roles, columns, group)
+            if measure := next((each for each in candidates if _fits(each, values, group)), None):
+                measures.append((member, measure))
+                minted.update([member] if isinstance(measure, NextCursor) else [])
+            elif not all(same(value, values[0]) for value in values):
+                (minted.add if is_minted(member, values) else vague.append)(member)
+        omits = any(at(trial.record.answer, pointer) is MISSING for trial in group)
+        when = common[0] if common and len(groups) > 1 else None
+        envelopes.append(Envelope(next(iter(group)).record, pointer, tuple(measures), when, tuple(vague), omits))
+    envelopes.sort(key=lambda envelope: envelope.when is None)
+    return envelopes, minted
+
+
+def _fits(measure: Measure, values: list[Json], pages: Mapping[Trial, Page]) -> bool:
+    if isinstance(measure, NextCursor):
+        return all(bool(value) == page.has_more for value, page in zip(values, pages.values(), strict=True))
+    return all(same(measure.value(page), value) for value, page in zip(values, pages.values(), strict=True))
+
+
+def _measures(
+    place: Place,
+    member: Pointer,
+    values: list[Json],
+    roles: Mapping[Source, Role],
+    columns: Mapping[Column, str],
+    pages: Mapping[Trial, Page],
+) -> Iterator[Measure]:
+    """A member that never varies is taken for a constant, unless its name says what it counts."""
+    name, said = str(member[-1]), set(words(str(member[-1])))
+    varies = not all(same(value, values[0]) for value in values)
+    kinds = {kind_of(value) for value in values}
+    yield from (
+        Figure(figure) for figure in _PAGING_FIGURES.get(paging_of(member) or "", ()) if name not in ("count", "size")
+    )
+    yield from (Figure(figure) for hint, figure in _HINTS if hint <= said and "number" in kinds)
+    if stems(name) & _NEXT_WORDS and "boolean" in kinds:
+        yield Figure("whether more follow")
+    if varies or stems(name) & _COUNT_WORDS:
+        yield from (Figure(figure) for figure in FIGURES if varies or figure.startswith("the number"))
+    if "string" in kinds and varies:
+        yield from _links(place, values, roles, pages)
+    for source in roles if varies else ():
+        unasked = (value for value, trial in zip(values, pages, strict=True) if source not in trial.arguments)
+        yield Repeated(source, next(unasked, None))
+    for column, kind in columns.items():
+        if kind == "boolean" and kinds == {"number"} and (varies or str(column.pointer[-1]).lower() in name.lower()):
+            yield from (Share(Condition((column,), "eq", (v,)), f) for v in ("true", "false") for f in (True, False))
+        elif kinds == {"array"} and akin(name, column.pointer[0]):
+            yield Distinct(column)
+
+
+def _links(
+    place: Place, values: list[Json], roles: Mapping[Source, Role], pages: Mapping[Trial, Page]
+) -> Iterator[Measure]:
+    at_end = next((value for value in values if not value), None)
+    if any(isinstance(role, Cursor) for role in roles.values()) and not any("?" in str(value) for value in values):
+        yield NextCursor(at_end)
+    url, trial = next((value, trial) for value, trial in zip(values, pages, strict=True) if isinstance(value, str))
+    before, found, after = url.partition("?")[0].partition(trial.record.path)
+    for source, role in roles.items() if found and "{" not in before else ():
+        if isinstance(role, Paging) and role.member in ("offset", "page") and source[0] == "query":
+            for step, sorts_keys, omits_first in product((1, -1), (True, False), (True, False)):
+                address = before + place.route.template + after
+                yield PageLink(address, str(source[1]), role.member == "page", step, at_end, sorts_keys, omits_first)

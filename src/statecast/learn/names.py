@@ -1,0 +1,67 @@
+"""Common habits in the naming of things. They only propose; the capture decides."""
+
+from statecast.capture import Capture
+from statecast.gate.taint import segments_of
+from statecast.values.words import stems, words
+
+USUAL_IDENTITIES = ("id", "uid", "uuid", "key", "slug", "name")
+OTHER_HANDLES = frozenset({"login", "username", "identifier", "code", "number", "pk", "guid", "handle"})
+ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "pk"})
+LIST_MEMBERS = frozenset({"data", "item", "result", "record", "hit", "row", "entry", "value", "content", "list"})
+CREATE_WORDS = frozenset({"create", "add", "new", "insert", "register"})
+DELETE_WORDS = frozenset({"delete", "remove", "destroy", "purge"})
+MODIFIED_WORDS = frozenset({"updated", "update", "modified", "changed", "edited", "mtime"})
+SECRET_WORDS = frozenset({"password", "secret", "token", "passphrase"})
+EXPANDING_WORDS = frozenset({"expand", "embed", "include", "with", "populate"})
+PROJECTING_WORDS = frozenset({"field", "select", "column", "only", "projection", "attribute"})
+SUMMARY_WORDS = frozenset({"stat", "statistic", "count", "search", "summary", "dashboard", "activity", "graphql"})
+_FILLERS = ID_WORDS | {"is", "has", "new", "at", "on"}
+
+
+def identity_rank(name: object) -> int:
+    """Lower for a name that is likelier to be an identity."""
+    parts = words(str(name))
+    if len(parts) == 1 and parts[0] in USUAL_IDENTITIES:
+        return USUAL_IDENTITIES.index(parts[0])
+    return len(USUAL_IDENTITIES) + (0 if parts and parts[-1] in ID_WORDS else 1 if OTHER_HANDLES & set(parts) else 2)
+
+
+def is_handle(name: object) -> bool:
+    """Whether a field of this name may be what other entities know an entity by."""
+    return identity_rank(name) < len(USUAL_IDENTITIES) or str(name).lower() in OTHER_HANDLES
+
+
+def is_id_name(name: object) -> bool:
+    return bool(stems(str(name)) & ID_WORDS)
+
+
+def says_modified(name: object) -> bool:
+    return bool(stems(str(name)) & MODIFIED_WORDS)
+
+
+def says_secret(name: object) -> bool:
+    return bool(stems(str(name)) & SECRET_WORDS)
+
+
+def core(name: object) -> frozenset[str]:
+    """The words that say what a name is about: `project_id`, `projects` and `new_project` all give "project"."""
+    return stems(str(name)) - _FILLERS or stems(str(name))
+
+
+def nested(a: object, b: object) -> bool:
+    """Whether one name says all that the other does."""
+    ours, theirs = core(a), core(b)
+    return bool(ours and theirs) and (ours <= theirs or theirs <= ours)
+
+
+def literals(template: str) -> list[str]:
+    return [segment for segment in segments_of(template) if "{" not in segment]
+
+
+def noun(template: str) -> str:
+    return (literals(template) or [""])[-1]
+
+
+def root_of(capture: Capture, path: str) -> str:
+    """The segment after the API's base path."""
+    return segments_of(path.removeprefix(capture.base_path))[0]

@@ -1,0 +1,140 @@
+"""The order in which a list gives its entities, and which ones it hides unless asked."""
+
+from collections.abc import Iterator, Mapping
+
+from statecast.learn import names
+from statecast.learn.steps import Step
+from statecast.learn.study import Study, Subject
+from statecast.learn.trials import Trial
+from statecast.rules.conditions import Column, Condition, Order, SortKey
+from statecast.state import Entity
+from statecast.values import at, same, text_of
+from statecast.values.clocks import read_clock
+from statecast.values.words import stems
+
+_STATUS_WORDS = frozenset({"state", "status", "stage", "closed", "deleted", "archived", "active", "hidden", "trashed"})
+NEWEST_FIRST = SortKey(None, descending=True)
+
+
+def is_in_order(order: Order, trial: Trial) -> bool:
+    by_position = sorted(trial.listed, key=lambda entity: entity.position)
+    return all(a is b for a, b in zip(order.arrange(trial.reader, by_position), trial.listed, strict=True))
+
+
+def find_order(study: Study, subject: Subject, columns: Mapping[Column, str], trials: list[Trial]) -> Order | None:
+    """The first candidate that every recorded list agrees with. With no evidence, new entities go last."""
+    trials = sorted((each for each in trials if len(each.listed) > 1), key=lambda each: -len(each.listed))
+    if not trials:
+        return Order()
+    for order in _candidates(study, subject, columns, trials):
+        if order is None:
+            if all(_new_ones_lead(study, each) for each in trials):
+                subject.inserts_first = True
+                for trial in trials:
+                    _lead_with_new(study, trial)
+                return Order()
+        elif all(is_in_order(order, trial) for trial in trials):
+            return order
+    return None
+
+
+def clock_columns(columns: Mapping[Column, str], trial: Trial) -> list[Column]:
+    """Those that say when an entity was made come before those that say when it changed."""
+    found = [
+        each for each in columns if not each.entry and any(map(read_clock, each.values(trial.reader, trial.listed[0])))
+    ]
+    return sorted(found, key=lambda each: ("creat" not in str(each.pointer[-1]).lower(), len(each.pointer)))
+
+
+def _candidates(
+    study: Study, subject: Subject, columns: Mapping[Column, str], trials: list[Trial]
+) -> Iterator[Order | None]:
+    """None stands for "new entities go first", which is no sort."""
+    longest, draft = trials[0], subject.seen.draft
+    identity = Column(draft.id_pointers[0])
+    numbered = all(entity.key[-1].isdigit() for entity in longest.listed)
+    clocks = [each for each in clock_columns(columns, longest) if each.pointer[0] not in subject.derived]
+    labels = [each for each in columns if each.pointer in (("name",), ("title",), ("display_name",), ("login",))]
+    created = any(entity.position >= study.start.next_position for each in trials for entity in each.listed)
+    # A long list in the order of its names is no chance, but one of two or three entities may be.
+    telling = [*([identity] if numbered or len(longest.listed) > 2 else ()), *clocks]
+    for column in telling + (labels if len(longest.listed) > 3 and not created else []):
+        if len({text_of(column.values(longest.reader, entity)) for entity in longest.listed}) > 1:
+            yield from _by(column)
+    yield from (Order(), None, Order((NEWEST_FIRST,)))
+    rest = dict.fromkeys([identity, *labels, *(each for each in columns if each.entry is None)])
+    plain = [column for column in rest if len(column.pointer) == 1 or column.pointer[0] not in subject.derived]
+    for column in plain:
+        yield from _by(column)
+    for tree in (link for link in study.links_to(subject.name) if link.source == subject.name and not link.many):
+        yield from (Order((SortKey(column),), tree) for column in labels)
+    scope = tuple(SortKey(Column(pointer)) for pointer in draft.scope_fields if pointer)
+    for column in plain if scope else ():
+        yield Order((*scope, SortKey(column, folded=False)))
+    for column in clocks + [each for each in columns if columns[each] in ("number", "boolean")][:12]:
+        for descending in (False, True):
+            yield from (Order((SortKey(column, descending), SortKey(then))) for then in (*labels, identity))
+
+
+def _by(column: Column) -> Iterator[Order]:
+    yield Order((SortKey(column),))
+    yield Order((SortKey(column, descending=True), NEWEST_FIRST))
+    yield Order((SortKey(column, descending=True),))
+    yield Order((SortKey(column, folded=False),))
+    yield Order((SortKey(column, nulls_last=True),))
+
+
+def _new_ones_lead(study: Study, trial: Trial) -> bool:
+    positions = [_leading(study, entity).position for entity in trial.listed]
+    return positions == sorted(positions)
+
+
+def _leading(study: Study, entity: Entity) -> Entity:
+    return entity._replace(position=-entity.position) if entity.position >= study.start.next_position else entity
+
+
+def _lead_with_new(study: Study, trial: Trial) -> None:
+    trial.pool = sorted((_leading(study, entity) for entity in trial.pool), key=lambda entity: entity.position)
+
+
+def find_hidden(subject: Subject, columns: Mapping[Column, str], trials: list[Trial]) -> Condition | None:
+    """What all the entities of the unfiltered lists have, and those left out lack."""
+    lives = {life.key: life for life in subject.lives}
+    left_out = [
+        (trial, entity)
+        for trial in trials
+        if len(trial.pool) > len(trial.listed)
+        for keys in [{entity.key for entity in trial.listed}]
+        for entity in trial.pool
+        if entity.key not in keys and entity.key in lives
+    ]
+    if not left_out or len({entity.key for trial in trials for entity in trial.listed}) < 2:
+        return None
+
+    def is_evidence(trial: Trial, entity: Entity, column: Column) -> bool:
+        """An entity that vanished for good may have been deleted, unless a write had just changed this field."""
+        events = lives[entity.key].events
+        if trial.initial or events[-1].record.position >= trial.record.position:
+            return True
+        last = next((each for each in reversed(events) if isinstance(each, Step)), None)
+        return (
+            last is not None
+            and not same(at(last.before, column.pointer), at(last.after, column.pointer))
+            and last.kind == "update"
+        )
+
+    def rank(column: Column) -> tuple[bool, bool]:
+        return not stems(str(column.pointer)) & _STATUS_WORDS, columns[column] != "boolean"
+
+    for column in sorted((each for each in columns if each.entry is None), key=rank):
+        if (rank(column)[0] and columns[column] != "boolean") or names.is_id_name(column.pointer[-1]):
+            continue
+        hidden = {
+            text_of(v) for t, e in left_out if is_evidence(t, e, column) for v in column.values(t.reader, e) or [None]
+        }
+        shown = {text_of(v) for t in trials for e in t.listed for v in column.values(t.reader, e) or [None]}
+        if hidden and hidden.isdisjoint(shown) and "null" not in hidden:
+            if shown == {"null"}:
+                return Condition((column,), "lacks", ("",))
+            return Condition((column,), *(("eq", tuple(shown)) if len(shown) == 1 else ("ne", tuple(sorted(hidden)))))
+    return None

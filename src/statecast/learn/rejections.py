@@ -1,0 +1,162 @@
+"""Constraints, from the writes that the application turned down."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import orjson
+
+from statecast.capture import Record, Route
+from statecast.engine.calls import locate, recorded_call
+from statecast.engine.reads import missing_parent
+from statecast.gate.checks import ABSENT
+from statecast.learn import names
+from statecast.learn.study import Study, Subject
+from statecast.learn.targets import Target
+from statecast.model.plans import Plan
+from statecast.model.types import where_of
+from statecast.rules.constraints import FAULTS, Constraint, Dangling, Exists, InUse, Malformed, Repeats, Taken
+from statecast.rules.facts import Call, Facts, Source
+from statecast.rules.fields import Take
+from statecast.rules.generated import generate
+from statecast.rules.links import Embed
+from statecast.state import Entity, State
+from statecast.values import Pointer, nodes
+from statecast.values.words import stems
+
+_AUTHORIZATION = (401, 403, 407, 429)
+
+
+class Attempt(NamedTuple):
+    facts: Facts
+    held: Entity | None
+
+    def breaks(self, constraint: Constraint) -> bool:
+        return constraint.broken(self.facts, self.held)
+
+
+def with_constraints(study: Study, route: Route, target: Target, plan: Plan, item_absence: Record | None) -> Plan:
+    subject = study.subjects[plan.type]
+    own = [step for step in subject.steps if step.route is route]
+    accepted = [_attempt(study, plan, study.around[step][0], step.call) for step in own if not step.repeats]
+    turned_down = [r for r in route.records if r.rejected and r.status not in _AUTHORIZATION and not r.body_problem]
+    turned_down += [step.record for step in own if step.repeats]
+    constraints: dict[object, tuple[Constraint, Record | None]] = {}
+    absence = None
+    for record in turned_down:
+        call = recorded_call(route, record)
+        attempt = _attempt(study, plan, _state_at(study, record), call)
+        if isinstance(call.body, list) or record.answer_problem:
+            continue
+        if _is_absence(study, target, plan, record, attempt):
+            absence = record
+            continue
+        if any(attempt.breaks(known) for known, _ in constraints.values()):
+            continue
+        families = (
+            [each for each in family if attempt.breaks(each) and not any(ok.breaks(each) for ok in accepted)]
+            for family in _families(study, subject, target, plan, call)
+        )
+        for constraint, is_sure in _chosen(next(filter(None, families), [Repeats(call.path, call.body)]), record):
+            constraints[repr(constraint)] = constraint, record if is_sure and record.rejected else None
+    if absence is None and plan.addresses and plan.each is None and all(case.kind != "create" for case in plan.cases):
+        absence = item_absence if item_absence and not item_absence.succeeded else None
+    return replace(plan, constraints=tuple(constraints.values()), absence=absence)
+
+
+def _state_at(study: Study, record: Record) -> State:
+    earlier = (study.moments[position] for position in range(record.position - 1, -1, -1) if position in study.moments)
+    return next((moment.state for moment in earlier), study.start)
+
+
+def _attempt(study: Study, plan: Plan, state: State, call: Call) -> Attempt:
+    held = locate(state, plan.type, plan.addresses, call)
+    facts = Facts(call, study.reader(state), generate, plan.type, list(held.key) if held else [])
+    return Attempt(replace(facts, before=held.fields) if held else facts, held)
+
+
+def _is_absence(study: Study, target: Target, plan: Plan, record: Record, attempt: Attempt) -> bool:
+    if record.status not in ABSENT or attempt.held:
+        return False
+    if all(case.kind != "create" for case in plan.cases):
+        return True
+    scope = where_of(plan.addresses[0][:-1] if plan.addresses else target.scope, attempt.facts.call)
+    return missing_parent(attempt.facts.reader.state, study.types()[plan.type], scope) is not None
+
+
+def _echoes(plan: Plan) -> list[tuple[Source, Pointer]]:
+    rules = ((pointer, part) for case in plan.cases for pointer, rule in case.rules for part in rule.walk())
+    return list(dict.fromkeys((part.source, pointer) for pointer, part in rules if type(part) is Take))
+
+
+def _families(study: Study, subject: Subject, target: Target, plan: Plan, call: Call) -> Iterator[list[Constraint]]:
+    """The kinds of explanation, the most specific first."""
+    if plan.addresses and all(case.kind == "create" for case in plan.cases):
+        yield [Exists()]
+    if any(case.kind == "delete" for case in plan.cases):
+        yield [InUse(link) for link in study.links_to(plan.type)]
+    links = {link.field: link for link in study.links_from(plan.type)}
+    embeds = (part for case in plan.cases for _, rule in case.rules for part in rule.walk() if isinstance(part, Embed))
+    yield [
+        *(Dangling(each.source, each.link.target, each.by) for each in embeds),
+        *(Dangling(s, links[at].target, links[at].target_attribute) for s, at in _echoes(plan) if at in links),
+    ]
+    sources = dict.fromkeys(
+        [*(s for s, _ in nodes(call.body, 3, ("body",))), *(s for c in plan.cases for s in c.members)]
+    )
+    yield [Malformed(source, fault) for source in sources for fault in ("is blank", "is null", "is negative")]
+    within = target.scope or tuple(
+        (("key", part), part) for part in range(subject.seen.draft.id_part) if plan.addresses
+    )
+    attributes = tuple(attribute for _, attribute in within)
+    yield [
+        Taken(source, pointer, within)
+        for source, pointer in _echoes(plan)
+        if source[0] == "body" and pointer not in links and _is_unique(subject, pointer, attributes)
+    ]
+    yield [Malformed(source, fault) for fault in FAULTS for source in sources]
+
+
+def _is_unique(subject: Subject, pointer: Pointer, within: tuple[Pointer | int, ...]) -> bool:
+    values = [tuple(tuple(each.texts(attribute)) for attribute in (pointer, *within)) for each in subject.initial]
+    filled = [each for each in values if any(each[0])]
+    return len(set(filled)) == len(filled)
+
+
+def _chosen(candidates: list[Constraint], record: Record) -> list[tuple[Constraint, bool]]:
+    """Of several that fit, the application's own message names the true ones. Failing that, the rest refuse."""
+    if isinstance(candidates[0], Repeats | InUse):
+        return [(each, isinstance(each, InUse)) for each in candidates]
+    said = stems(orjson.dumps(record.answer).decode())
+    members = [(each, getattr(each, "source", ("",))[-1]) for each in candidates]
+    if named := [each for each, name in members if names.core(name) and names.core(name) <= said]:
+        return [(each, True) for each in named]
+    likeliest, _ = min(members, key=lambda each: names.identity_rank(each[1]))
+    sure = len(candidates) == 1 or isinstance(likeliest, Taken)
+    return [(likeliest, sure), *((each, False) for each in candidates if each is not likeliest)]
+
+
+def share_constraints(plans: dict[str, Plan]) -> dict[str, Plan]:
+    """A constraint belongs to the type. Its other writes refuse what breaks it, since their answer is unknown."""
+    shared = {}
+    for tool, plan in plans.items():
+        own, echoed = [constraint for constraint, _ in plan.constraints], {at: s for s, at in _echoes(plan)}
+        extra: list[Constraint] = []
+        for other in (each for each in plans.values() if each.type == plan.type and each is not plan):
+            fields = dict(_echoes(other))
+            for constraint, _ in other.constraints:
+                if isinstance(constraint, InUse) and any(case.kind == "delete" for case in plan.cases):
+                    extra.append(constraint)
+                elif isinstance(constraint, Taken) and constraint.pointer in echoed and plan.addresses:
+                    within = tuple(
+                        (("key", a) if isinstance(a, int) else ("before", *a), a) for _, a in constraint.within
+                    )
+                    extra.append(Taken(echoed[constraint.pointer], constraint.pointer, within))
+                elif isinstance(constraint, Dangling | Malformed) and fields.get(constraint.source) in echoed:
+                    if getattr(constraint, "fault", "") not in ("is missing", "is sent"):
+                        extra.append(replace(constraint, source=echoed[fields[constraint.source]]))
+        added = tuple((each, None) for each in extra if each not in own)
+        shared[tool] = replace(plan, constraints=plan.constraints + added)
+    return shared

@@ -1,0 +1,78 @@
+"""Which writes may outdate which recordings."""
+
+from collections.abc import Mapping
+
+from statecast.capture import Capture, Route
+from statecast.learn import names
+from statecast.learn.study import Study
+from statecast.learn.targets import Target
+from statecast.values import nodes, spread
+from statecast.values.words import looks_random, stems
+
+
+def related_writes(study: Study, targets: Mapping[str, Target]) -> dict[str, frozenset[str]]:
+    """By read tool: the writes under its root, to its type or a linked one, or to what its answers speak of."""
+    capture = study.capture
+    types = {place.route.tool: name for name, each in study.subjects.items() for place in each.seen.draft.places}
+    neighbours = {name: {name} for name in study.subjects}
+    for link in study.links:
+        if link.embedded or study.on_delete.get(link) in ("cascade", "clear"):
+            neighbours[link.source].add(link.target)
+        if study.subjects[link.target].derived:
+            neighbours[link.target].add(link.source)
+    by_root: dict[str, set[str]] = {}
+    by_type: dict[str, set[str]] = {}
+    for route in capture.routes:
+        if route.changes_state and not route.is_session:
+            by_root.setdefault(names.root_of(capture, route.template), set()).add(route.tool)
+            if target := targets.get(route.tool):
+                by_type.setdefault(target.draft.name, set()).add(route.tool)
+    related = {}
+    for route in capture.routes:
+        own = types.get(route.tool)
+        spoken = (
+            neighbours[own]
+            if own and not study.subjects[own].seen.draft.is_document
+            else _spoken_of(study, route, by_type)
+        )
+        related[route.tool] = frozenset(by_root.get(names.root_of(capture, route.template), ())).union(
+            *(by_type.get(name, ()) for name in spoken)
+        )
+    return related
+
+
+def _spoken_of(study: Study, route: Route, written: Mapping[str, object]) -> set[str]:
+    words = {
+        word
+        for literal in names.literals(route.template.removeprefix(study.capture.base_path))
+        for word in stems(literal)
+    }
+    if words & names.SUMMARY_WORDS:
+        return set(written)
+    members = [
+        member for record in route.records[:5] for each in spread(record.answer, ())[:5] for member in nodes(each, 2)
+    ]
+    said = words.union(*(stems(str(pointer[-1])) for pointer, _ in members))
+    texts = {value for _, value in members if isinstance(value, str) and looks_random(value)}
+    spoken = set()
+    for name in written:
+        pool = study.subjects[name].seen.draft.pool
+        fields = {word for each in list(pool.values())[:3] for field in each for word in stems(field)}
+        if stems(names.noun(name)) & said or stems(names.noun(route.template)) & fields or texts & pool.keys():
+            spoken.add(name)
+    return spoken
+
+
+def outdated_recordings(capture: Capture, related: Mapping[str, frozenset[str]]) -> frozenset[int]:
+    first = {
+        route.tool: min((each.start for each in route.records if not each.rejected), default=float("inf"))
+        for route in capture.routes
+        if route.changes_state
+    }
+    return frozenset(
+        record.ordinal
+        for route in capture.routes
+        for start in [min((first[tool] for tool in related[route.tool]), default=float("inf"))]
+        for record in route.records
+        if record.end > start and record.start != start
+    )

@@ -1,0 +1,113 @@
+"""What the learner knows so far. Each stage reads the earlier stages' members and fills in its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from statecast.capture import Capture, Record
+from statecast.learn.history import Life
+from statecast.learn.sightings import Seen
+from statecast.learn.steps import Step
+from statecast.model.types import Cover, EntityType, Fact
+from statecast.rules.facts import Rule
+from statecast.rules.links import Derivation, Link, OnDelete, Picture, Reader
+from statecast.state import Entity, Key, State
+from statecast.values import Pointer
+
+
+class Version(NamedTuple):
+    """An entity as one record showed it."""
+
+    entity: Entity
+    record: Record
+    initial: bool
+
+
+class Moment(NamedTuple):
+    """The application's state at one read, as the records tell it, whatever the plans will say."""
+
+    state: State
+    unsure: frozenset[tuple[str, Key]] = frozenset()  # Written to no visible effect, and not seen since.
+
+
+@dataclass(eq=False)
+class Subject:
+    """One type."""
+
+    seen: Seen
+    steps: list[Step]
+    lives: list[Life]
+    window: float
+    initial: list[Entity]
+    versions: list[Version]
+    sent: set[str]  # The names of the members that writes to it sent.
+    derived: dict[str, Derivation] = field(default_factory=dict)
+    formulas: dict[Pointer, Rule] = field(default_factory=dict)
+    covers: dict[Cover, bool] = field(default_factory=dict)
+    inserts_first: bool = False
+    facts: list[Fact] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.seen.draft.name
+
+    def is_initial(self, record: Record) -> bool:
+        return record.end <= self.window
+
+
+@dataclass(eq=False)
+class Study:
+    capture: Capture
+    subjects: dict[str, Subject]
+    steps: list[Step]
+    skew: float
+    links: list[Link] = field(default_factory=list)
+    pictures: dict[Link, Picture] = field(default_factory=dict)
+    on_delete: dict[Link, OnDelete] = field(default_factory=dict)
+    start: State = field(default_factory=lambda: State({}))
+    moments: dict[int, Moment] = field(default_factory=dict)  # By position; the initial reads have none.
+    around: dict[Step, tuple[State, State]] = field(default_factory=dict)  # Before and after each step.
+
+    def moment(self, record: Record) -> Moment:
+        return self.moments.get(record.position) or Moment(self.start)
+
+    def reader(self, state: State) -> Reader:
+        return Reader(state, {name: subject.derived for name, subject in self.subjects.items()})
+
+    def links_from(self, type_: str) -> list[Link]:
+        return [link for link in self.links if link.source == type_]
+
+    def links_to(self, type_: str) -> list[Link]:
+        return [link for link in self.links if link.target == type_]
+
+    def types(self) -> dict[str, EntityType]:
+        return {name: self._type(subject) for name, subject in self.subjects.items()}
+
+    def _type(self, subject: Subject) -> EntityType:
+        draft = subject.seen.draft
+        return EntityType(
+            draft.name,
+            draft.id_pointers,
+            tuple(draft.scope_fields),
+            dict(subject.derived),
+            subject.formulas,
+            tuple(self.links_from(draft.name)),
+            tuple(self.links_to(draft.name)),
+            frozenset(subject.seen.volatile),
+            subject.covers,
+            subject.inserts_first,
+            _spellings(subject.seen),
+            tuple(subject.facts),
+        )
+
+
+def _spellings(seen: Seen) -> dict[Key, str]:
+    spellings: dict[Key, str] = {}
+    template = seen.draft.name.removeprefix("document ")
+    for place in seen.draft.places if seen.draft.scope_fields else ():
+        for record, call in place.answered if place.route.template.startswith(template) else ():
+            spelled = "/".join(record.path.split("/")[: template.count("/") + 1])
+            if "%" in spelled and "+}" not in template:
+                spellings.setdefault(tuple(call.path[: seen.draft.id_part]), spelled)
+    return spellings

@@ -1,0 +1,256 @@
+"""Which entities each write route is about: of which type, named where, and how many at once."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from statecast.capture import Capture, Record, Route
+from statecast.engine.calls import recorded_call
+from statecast.engine.writes import split_call
+from statecast.learn import names, shapes
+from statecast.learn.sightings import Seen, Sighting
+from statecast.learn.survey import Draft, collection_of, stem_of
+from statecast.model.types import Address, where_of
+from statecast.rules.facts import Call, Source
+from statecast.state import Attribute, Entity, Key, Where
+from statecast.values import Json, Pointer, at, nodes, spread, text_of
+from statecast.values.words import akin, looks_random, stems
+
+Calls = list[tuple[Record, Call]]
+
+
+@dataclass(frozen=True)
+class Target:
+    seen: Seen
+    addresses: tuple[Address, ...] = ()  # Empty for a create whose id the call's form does not give.
+    scope: Address = ()  # What a create's, or a filtered delete's, path says about its entities.
+    each: Pointer | None = None
+    is_action: bool = False  # A verb or a part of the entity, not a plain write of its members.
+    filtered: bool = False
+
+    @property
+    def draft(self) -> Draft:
+        return self.seen.draft
+
+
+class Register:
+    """Finds the entities that reads showed, at any time, by any attribute."""
+
+    def __init__(self, seen: Seen) -> None:
+        self.seen = seen
+        self._by: dict[Attribute, dict[str, list[Sighting]]] = {}
+
+    def showing(self, attribute: Attribute, text: str) -> list[Sighting]:
+        if attribute not in self._by:
+            self._by[attribute] = defaultdict(list)
+            for sighting in self.seen.sightings:
+                for each in Entity("", sighting.key, sighting.fields).texts(attribute):
+                    self._by[attribute][each].append(sighting)
+        return self._by[attribute].get(text, [])
+
+    def around(self, where: Where, position: int) -> tuple[Sighting | None, Sighting | None]:
+        """The last sighting with these values before a position, and the first after it."""
+        sightings = self.showing(*where[-1]) if where else self.seen.sightings
+        cut = bisect_left(sightings, position, key=lambda sighting: sighting.record.position)
+
+        def first(indexes: range) -> Sighting | None:
+            found = (sightings[index] for index in indexes)
+            return next((each for each in found if Entity("", each.key, each.fields).meets(where)), None)
+
+        return first(range(cut - 1, -1, -1)), first(range(cut, len(sightings)))
+
+    def is_new(self, where: Where, record: Record) -> Sighting | None:
+        """The first sighting, if no read that finished before `record` began showed it."""
+        _, first = self.around(where, 0)
+        return first if first and first.record.end > record.start else None
+
+
+def find_target(capture: Capture, route: Route, registers: list[Register]) -> Target | None:
+    records = [each for each in route.records if each.succeeded] or route.records
+    calls = [(record, recorded_call(route, record)) for record in records]
+    stem = stem_of(route.template)
+    for finder in (_at_item, _at_collection):
+        for register in registers:
+            if target := finder(register, route, calls):
+                return target
+    entities = [each for each in registers if not each.seen.draft.is_document]
+    items = [
+        (len(prefix), each, place.addresses)
+        for each in entities
+        for place in each.seen.draft.places
+        if not (place.is_list or place.part) and stem.startswith((prefix := stem_of(place.route.template)) + "/")
+        if prefix.endswith("}")
+    ]
+    items += [
+        (len(prefix), each, (_positional(each.seen.draft),))
+        for each in entities
+        if stem.startswith((prefix := stem_of(each.seen.draft.name) + "/{}") + "/")
+    ]
+    closeness = {each: _common_prefix(stem, each.seen.draft.name) for each in entities}
+    nearest = max(closeness.values(), default=0)
+    if items and (best := max(items, key=lambda item: item[0]))[0] >= nearest:
+        linked = _linked_create(route, calls, [each for each in entities if each is not best[1]])
+        return linked or Target(best[1].seen, best[2], is_action=True)
+    near = [each for each in entities if closeness[each] == nearest > len(capture.base_path) + 1]
+    near = near or [each for each in entities if akin(names.noun(each.seen.draft.name), names.noun(route.template))]
+    named = (_in_body(each, route, calls, distinctive=not near) for each in near or entities)
+    return next(filter(None, named), None) or _linked_create(route, calls, near + entities)
+
+
+def _common_prefix(stem: str, template: str) -> int:
+    length = 0
+    for ours, theirs in zip(stem.split("/"), stem_of(template).split("/"), strict=False):
+        if ours != theirs:
+            break
+        length += len(ours) + 1
+    return length
+
+
+def _positional(draft: Draft, length: int | None = None) -> Address:
+    return tuple((("path", part), part) for part in range(draft.id_part + 1 if length is None else length))
+
+
+def _at_item(register: Register, route: Route, calls: Calls) -> Target | None:
+    seen, stem = register.seen, stem_of(route.template)
+    for place in seen.draft.places:
+        if not place.is_list and stem_of(place.route.template) == stem:
+            if seen.draft.is_document:
+                return None if route.method == "DELETE" else Target(seen, place.addresses)
+            if all(source[0] == "path" for source, _ in place.addresses[0]):
+                return Target(seen, place.addresses, is_action=place.partial)
+    if seen.draft.is_document or stem != stem_of(seen.draft.name) + "/{}":
+        return None
+    if any(place.is_list and stem_of(place.route.template) == stem for place in seen.draft.places):
+        return None
+    *scope, (source, id_part) = _positional(seen.draft)
+    sample = next(iter(seen.draft.pool.values()), {})
+    attributes: list[Attribute] = [id_part, *((name,) for name in sample if names.is_handle(name))]
+    known = (each for each in attributes if any(register.showing(each, text_of(c.get(source))) for _, c in calls))
+    return Target(seen, ((*scope, (source, next(known, id_part))),))
+
+
+def _at_collection(register: Register, route: Route, calls: Calls) -> Target | None:
+    seen, stem = register.seen, stem_of(route.template)
+    places = (each for each in seen.draft.places if each.is_list and stem_of(each.route.template) == stem)
+    if place := next(places, None):
+        scope = place.addresses[0]
+    elif stem == stem_of(seen.draft.name) and not seen.draft.is_document:
+        scope = _positional(seen.draft, seen.draft.id_part)
+    else:
+        return None
+    listed = any(isinstance(call.body, list) for _, call in calls)
+    named = _in_body(register, route, calls, distinctive=False, new_too=True)
+    if named and (route.method != "POST" or named.each is not None):
+        return named
+    if route.method == "POST":
+        return Target(seen, scope=scope, each=() if listed else _array_of_objects(calls, seen.draft))
+    if route.method == "DELETE" and all(call.query and call.body is None for _, call in calls):
+        return Target(seen, scope=scope, filtered=True)
+    return None
+
+
+def _array_of_objects(calls: Calls, draft: Draft) -> Pointer | None:
+    """The member in which a bulk create sends its entities, if that is all that its body holds."""
+    body = calls[0][1].body
+    if isinstance(body, dict) and len(body) == 1 and not any(body.keys() & each for each in draft.pool.values()):
+        return shapes.array_place(body, names.noun(draft.name))
+    return None
+
+
+def _id_sources(draft: Draft, call: Call) -> Iterator[tuple[Source, Pointer | None]]:
+    """Where a call may give ids, each with the array that holds them."""
+    if isinstance(call.body, list):
+        yield ("body", *draft.id_pointers[0]), ()
+        yield ("body",), ()
+    noun, id_name = names.noun(draft.name), draft.id_pointers[0][-1]
+    for source, value in [*nodes(call.body, 2, ("body",)), *nodes(call.query, 1, ("query",))]:
+        about = names.core(source[-1]) - names.ID_WORDS
+        if isinstance(value, list) and value and source[0] == "body":
+            if isinstance(value[0], dict):
+                yield (*source, *draft.id_pointers[0]), source[1:]
+            elif not about or akin(source[-1], noun) or str(id_name) in str(source[-1]).lower():
+                yield source, source[1:]
+        elif source[-1] == id_name or (names.is_id_name(source[-1]) and about <= stems(noun)):
+            yield source, None
+
+
+def _in_body(register: Register, route: Route, calls: Calls, distinctive: bool, new_too: bool = False) -> Target | None:
+    draft = register.seen.draft
+    if (scope := _scope_sources(draft, route, calls[0][1])) is None:
+        return None
+    for source, each in _id_sources(draft, calls[0][1]):
+        address = (*scope, (source, draft.id_part))
+        split = [(record, one) for record, call in calls for one in split_call(call, each) or [call]]
+        if not all(draft.id_of(at(one.body, each or ())) or shapes.is_name(one.get(source)) for _, one in split):
+            continue
+        if distinctive and not all(looks_random(text_of(one.get(source))) for _, one in split):
+            continue
+        around = [register.around(where_of(address, one), record.position) for record, one in split]
+        creating = stems(names.noun(route.template)) & names.CREATE_WORDS
+        if any(before or (after and (new_too or each is not None)) for before, after in around) and not (
+            creating and each is None
+        ):
+            others = [
+                (*scope, ((*source[: -len(draft.id_pointers[0])], *other), draft.id_part))
+                for other in draft.id_pointers[1:]
+                if source[1:]
+            ]
+            is_action = stem_of(route.template) != stem_of(draft.name) and route.method != "PATCH"
+            return Target(register.seen, (address, *others), each=each, is_action=is_action)
+    return None
+
+
+def _scope_sources(draft: Draft, route: Route, call: Call) -> Address | None:
+    in_path = min(len(route.parameters), draft.id_part)
+    address = list(_positional(draft, in_path))
+    for part, pointer in enumerate(draft.scope_fields[in_path:], in_path):
+        sources = [(root, *pointer) for root in ("body", "query")] if pointer else []
+        if not (source := next((each for each in sources if shapes.is_name(call.get(each))), None)):
+            return None
+        address.append((source, part))
+    return tuple(address)
+
+
+def _linked_create(route: Route, calls: Calls, registers: list[Register]) -> Target | None:
+    """A POST whose answer gives an id that some type's reads show only from then on."""
+    for register in registers if route.method == "POST" else ():
+        for record, call in calls:
+            if first := _newly_named(register, route, record):
+                return Target(register.seen, scope=_scope_in_path(register.seen.draft, first.key, call))
+    return None
+
+
+def _newly_named(register: Register, route: Route, record: Record) -> Sighting | None:
+    draft = register.seen.draft
+    for _, found in shapes.holders(record.answer):
+        if (id_ := draft.id_of(found)) is not None:
+            scope = [(part, text_of(at(found, p))) for part, p in enumerate(draft.scope_fields) if p and at(found, p)]
+            first = register.is_new((*scope, (draft.id_part, id_)), record)
+            if first and shapes.resembles(found, first.fields, draft.id_pointers[0]):
+                return first
+    for name, id_ in lone_ids(record):
+        first = register.is_new(((draft.id_part, id_),), record)
+        noun = names.noun(draft.name)
+        related = (
+            looks_random(id_) or akin(noun, name) or any(akin(noun, each) for each in names.literals(route.template))
+        )
+        if first and (related or first.record.position == record.position + 1):
+            return first
+    return None
+
+
+def lone_ids(record: Record) -> list[tuple[object, str]]:
+    """The ids that an answer may give without showing the entity, each with its member's name."""
+    found: list[tuple[object, Json]] = [("", record.answer)] if record.answer_is_json else []
+    members = [(pointer[-1], value) for pointer, value in nodes(record.answer, 2)]
+    found += [each for each in members if len(members) == 1 or names.identity_rank(each[0]) <= 6]
+    if record.location:
+        found.append(("", collection_of(record.location.rstrip("/")).rpartition("/")[2].removesuffix(".json")))
+    return [(name, text_of(value)) for name, given in found for value in spread(given, ())[:1] if shapes.is_name(value)]
+
+
+def _scope_in_path(draft: Draft, key: Key, call: Call) -> Address:
+    return tuple((("path", call.path.index(text)), part) for part, text in enumerate(key[:-1]) if text in call.path)

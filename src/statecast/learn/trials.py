@@ -1,0 +1,88 @@
+"""Recorded list reads, each beside the entities that it could have listed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from statecast.capture import Record
+from statecast.learn.sightings import Reading, Shown, free_arguments
+from statecast.learn.study import Study, Subject
+from statecast.model.types import where_of
+from statecast.model.views import line_of
+from statecast.rules.conditions import Column
+from statecast.rules.facts import Call, Source
+from statecast.rules.links import Reader
+from statecast.rules.pages import Habits, Page
+from statecast.rules.roles import Query, Role, understand
+from statecast.state import Entity, Where
+from statecast.values import Json, Pointer, kind_of
+
+_SAMPLES = 40
+
+
+@dataclass(eq=False)
+class Trial:
+    reading: Reading
+    arguments: dict[Source, Json]
+    where: Where
+    reader: Reader
+    pool: list[Entity]
+    listed: list[Entity]
+    initial: bool
+
+    @property
+    def record(self) -> Record:
+        return self.reading.record
+
+    @property
+    def call(self) -> Call:
+        return self.reading.call
+
+    def run(self, habits: Habits, roles: Mapping[Source, Role]) -> tuple[Query, Page] | None:
+        query = understand(roles, self.arguments)
+        return None if query is None else (query, habits.run(self.call, self.reader, self.pool, query))
+
+    def passes(self, habits: Habits, roles: Mapping[Source, Role]) -> bool | None:
+        """None when the roles do not claim to answer it."""
+        if (ran := self.run(habits, roles)) is None:
+            return None
+        ours, theirs = ([entity.key for entity in each] for each in (ran[1].shown, self.listed))
+        return ours == theirs if habits.order or ran[0].sort else set(ours) == set(theirs)
+
+
+def trials_of(study: Study, subject: Subject, shown: Shown) -> list[Trial]:
+    trials: dict[object, Trial] = {}
+    for reading in shown.readings:
+        state, unsure = study.moment(reading.record)
+        listed = [entity for each in reading.sightings if (entity := state.get(subject.name, each.key))]
+        if reading.cut_down or len(listed) != len(shown.place.objects(reading.record)):
+            continue
+        where, keys = where_of(shown.place.addresses[0], reading.call), {entity.key for entity in listed}
+        pool = [e for e in state.find(subject.name, where) if e.key in keys or (subject.name, e.key) not in unsure]
+        arguments, initial = free_arguments(shown.place, reading.call), subject.is_initial(reading.record)
+        trials[line_of(reading.call), state] = Trial(
+            reading, arguments, where, study.reader(state), pool, listed, initial
+        )
+    return list(trials.values())
+
+
+def columns_of(subject: Subject) -> dict[Column, str]:
+    """The scalar fields two levels down, through arrays, each with the JSON type of its values."""
+    columns: dict[Column, str] = {}
+
+    def visit(value: Json, pointer: Pointer) -> None:
+        if isinstance(value, list):
+            for element in value[:3]:
+                visit(element, pointer)
+        elif isinstance(value, dict):
+            if value.keys() >= {"key", "value"}:
+                columns[Column(pointer, "")] = "pairs"
+            for name, member in value.items() if len(pointer) < 2 else ():
+                visit(member, (*pointer, name))
+        elif value is not None:
+            columns.setdefault(Column(pointer), kind_of(value))
+
+    for version in subject.versions[:: len(subject.versions) // _SAMPLES + 1]:
+        visit(version.entity.fields, ())
+    return dict(sorted(columns.items(), key=lambda each: len(each[0].pointer)))

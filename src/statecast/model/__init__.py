@@ -1,0 +1,36 @@
+"""What was learned from a capture, as frozen data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from statecast.capture import Capture, Route
+from statecast.model.plans import Plan
+from statecast.model.types import EntityType
+from statecast.model.views import View
+from statecast.rules.links import Derivation, Link, OnDelete, Reader
+from statecast.state import State
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Model:
+    capture: Capture
+    types: Mapping[str, EntityType]
+    start: State
+    on_delete: Mapping[Link, OnDelete] = field(default_factory=dict)
+    views: Mapping[str, View] = field(default_factory=dict)  # By tool. A read without one replays.
+    plans: Mapping[str, Plan] = field(default_factory=dict)  # By tool. A write without one is not served.
+    related: Mapping[str, frozenset[str]] = field(default_factory=dict)  # The writes that may outdate a recording.
+    outdated: frozenset[int] = frozenset()  # The ordinals of recordings made after a related write.
+    unsettled: Mapping[str, frozenset[str]] = field(default_factory=dict)  # The writes that changed a type unexplained.
+
+    routes: Mapping[str, Route] = field(init=False)
+    derived: Mapping[str, Mapping[str, Derivation]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "routes", {route.tool: route for route in self.capture.routes})
+        object.__setattr__(self, "derived", {name: type_.derived for name, type_ in self.types.items()})
+
+    def reader(self, state: State) -> Reader:
+        return Reader(state, self.derived)

@@ -1,0 +1,131 @@
+"""Entity types, and the ways in which calls name entities and answers show them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from statecast.capture import fill_template
+from statecast.errors import Refusal
+from statecast.rules.facts import Call, Rule, Source
+from statecast.rules.links import Derivation, Link
+from statecast.state import Attribute, Key, Where
+from statecast.values import MISSING, Json, Pointer, at, put, quoted, text_of
+
+Address: TypeAlias = tuple[tuple[Source, Attribute], ...]
+"""Which part of a call gives which attribute of the entities that it is about."""
+
+Cover: TypeAlias = frozenset[tuple[Attribute, str]]
+
+DOCUMENT = "document "  # Starts the name of a type whose entities are documents.
+VALUE = "value"  # A document's one field.
+_OWN = "\N{SECTION SIGN}"
+
+
+def where_of(address: Address, call: Call) -> Where:
+    return tuple([(attribute, text_of(call.get(source))) for source, attribute in address])
+
+
+def view_field(route: str, name: str) -> str:
+    """The stored name of a value that one route shows otherwise, or beside the entity."""
+    return f"{_OWN}{route}{_OWN}{name}"
+
+
+def split_view_field(stored: str) -> tuple[str, str] | None:
+    route, found, name = stored[1:].partition(_OWN)
+    return (route, name) if found and stored.startswith(_OWN) else None
+
+
+def shown_name(stored: object) -> str:
+    return (split_view_field(str(stored)) or ("", str(stored)))[1]
+
+
+class Fact(NamedTuple):
+    """Something learned, in words, with the records that show it."""
+
+    text: str
+    ordinals: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Projection:
+    """Which fields an answer shows, and where."""
+
+    names: Mapping[str, str]  # The stored name of each one shown.
+    always: frozenset[str] = frozenset()
+    beside: Mapping[Pointer, str] = field(default_factory=dict)  # Fields that stand in the envelope.
+    part: Pointer = ()  # The answer is this one field, not an object of several.
+
+    def of(self, fields: Mapping[str, Json]) -> Json:
+        if self.part:
+            return self._needed(fields, self.part)
+        shown = {name: fields[stored] for name, stored in self.names.items() if stored in fields}
+        if len(shown) < len(self.names):
+            for name in sorted(self.always - shown.keys()):
+                self._needed(fields, (self.names[name],))
+        return shown
+
+    def into(self, envelope: Json, pointer: Pointer, fields: Mapping[str, Json]) -> Json:
+        for place, stored in self.beside.items():
+            envelope = put(envelope, place, self._needed(fields, (stored,)))
+        return put(envelope, pointer, self.of(fields))
+
+    @property
+    def stored(self) -> set[str]:
+        return {str(self.part[0])} if self.part else {*self.names.values(), *self.beside.values()}
+
+    @staticmethod
+    def _needed(fields: Mapping[str, Json], pointer: Pointer) -> Json:
+        if (value := at(fields, pointer)) is MISSING:
+            name = quoted(shown_name(pointer[-1]))
+            raise Refusal(
+                "incomplete_entity",
+                f"this answer always shows {name}, and the state has no value of it for this entity. "
+                "Use an entity that the capture opened, or one that you create.",
+            )
+        return value
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class EntityType:
+    name: str  # The collection template.
+    id_pointers: tuple[Pointer, ...]  # The first one that an entity has is its id.
+    scope_fields: tuple[Pointer | None, ...]  # For each parameter of the template, the field that repeats it.
+    derived: Mapping[str, Derivation] = field(default_factory=dict)
+    formulas: Mapping[Pointer, Rule] = field(default_factory=dict)  # Fields made of the entity's other fields.
+    links: tuple[Link, ...] = ()
+    incoming: tuple[Link, ...] = ()
+    volatile: frozenset[str] = frozenset()
+    covers: Mapping[Cover, bool] = field(default_factory=dict)  # What was listed in full; True with hidden ones too.
+    inserts_first: bool = False
+    spellings: Mapping[Key, str] = field(default_factory=dict)  # Each collection's path as it was recorded.
+    facts: tuple[Fact, ...] = ()
+
+    @property
+    def is_document(self) -> bool:
+        return self.name.startswith(DOCUMENT)
+
+    @property
+    def template(self) -> str:
+        return self.name.removeprefix(DOCUMENT)
+
+    @property
+    def id_field(self) -> str:
+        return str(self.id_pointers[0][-1])
+
+    def collection(self, key: Key) -> str:
+        if len(key) == 1:
+            return self.template
+        return self.spellings.get(key[:-1]) or fill_template(self.template, key[:-1])
+
+    def id_of(self, fields: Json) -> str | None:
+        return "" if self.is_document else identity_in(fields, self.id_pointers)
+
+
+def identity_in(fields: Json, pointers: tuple[Pointer, ...]) -> str | None:
+    for pointer in pointers:
+        value = at(fields, pointer)
+        if isinstance(value, str | int) and not isinstance(value, bool):
+            return text_of(value)
+    return None

@@ -1,0 +1,1 @@
+"""The vocabulary of explanations. Each rule is a small frozen class that computes something and can say what."""

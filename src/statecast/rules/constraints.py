@@ -1,0 +1,112 @@
+"""Reasons for which the application turns a write down. Each is a test of the write that it would have made."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from statecast.rules.facts import Facts, Source, name_source
+from statecast.rules.links import Link
+from statecast.state import Attribute, Entity
+from statecast.values import MISSING, Json, Pointer, format_pointer, same, spread, text_of
+
+
+class Constraint(ABC):
+    __slots__ = ()
+
+    @abstractmethod
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        """`held` is the entity that the call names, if the state has it."""
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Exists(Constraint):
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        return held is not None
+
+    def describe(self) -> str:
+        return "the entity already exists"
+
+
+@dataclass(frozen=True, slots=True)
+class Taken(Constraint):
+    """Another entity has the sent value. With `within`, only one that shares those values counts."""
+
+    source: Source
+    pointer: Pointer
+    within: tuple[tuple[Source, Attribute], ...] = ()
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        if (value := facts.get(self.source)) in (MISSING, None):
+            return False
+        where = tuple((attribute, text_of(facts.get(source))) for source, attribute in self.within)
+        rivals = facts.reader.state.find(facts.type, ((self.pointer, text_of(value)), *where))
+        return any(held is None or rival.key != held.key for rival in rivals)
+
+    def describe(self) -> str:
+        return f"{format_pointer(self.pointer)} is already taken" + (" in the collection" if self.within else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Dangling(Constraint):
+    source: Source
+    target: str
+    by: Attribute
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        names = (text_of(name) for name in spread(facts.get(self.source), ()) if name not in (None, ""))
+        return any(not facts.reader.state.count(self.target, ((self.by, name),)) for name in names)
+
+    def describe(self) -> str:
+        return f"{name_source(self.source)} names nothing in {self.target}"
+
+
+@dataclass(frozen=True, slots=True)
+class InUse(Constraint):
+    link: Link
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        return held is not None and facts.reader.state.count(self.link.source, self.link.pointing_at(held)) > 0
+
+    def describe(self) -> str:
+        return f"{self.link.describe()} still points at it"
+
+
+FAULTS: Mapping[str, Callable[[Json], bool]] = {
+    "is missing": lambda value: value is MISSING,
+    "is sent": lambda value: value is not MISSING,
+    "is null": lambda value: value is None,
+    "is blank": lambda value: value == "",
+    "is negative": lambda value: isinstance(value, int | float) and value < 0,
+    "holds a space": lambda value: isinstance(value, str) and " " in value,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Malformed(Constraint):
+    source: Source
+    fault: str
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        return FAULTS[self.fault](facts.get(self.source))
+
+    def describe(self) -> str:
+        return f"{name_source(self.source)} {self.fault}"
+
+
+@dataclass(frozen=True, slots=True)
+class Repeats(Constraint):
+    """The very call that the application turned down, for a reason that no other constraint gives."""
+
+    path: list[str]
+    body: Json
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        return facts.call.path == self.path and same(facts.call.body, self.body)
+
+    def describe(self) -> str:
+        return "the application turned this very call down, and the capture does not show why"

@@ -1,0 +1,116 @@
+"""Rules that change a field's old value instead of replacing it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from statecast.errors import Refusal
+from statecast.rules.facts import Facts, Rule, Source, name_source
+from statecast.values import MISSING, Json, Pointer, at, kind_of, quoted, spread, text_of
+
+
+@dataclass(frozen=True, slots=True)
+class Add(Rule):
+    """The old number plus another."""
+
+    moves_on = True
+    pointer: Pointer
+    amount: Rule
+
+    def value(self, facts: Facts) -> Json:
+        old, amount = at(facts.before, self.pointer), self.amount.value(facts)
+        if kind_of(old) != "number" or kind_of(amount) != "number":
+            raise Refusal("invalid_body", f"cannot add {quoted(amount)} to {quoted(old)}; both must be numbers.")
+        return old + amount
+
+    def parts(self) -> tuple[Rule, ...]:
+        return (self.amount,)
+
+    def describe(self) -> str:
+        return f"the old value plus {self.amount.describe().removeprefix('always ')}"
+
+
+@dataclass(frozen=True, slots=True)
+class Toggle(Rule):
+    moves_on = True
+    pointer: Pointer
+
+    def value(self, facts: Facts) -> Json:
+        return not at(facts.before, self.pointer)
+
+    def describe(self) -> str:
+        return "the opposite of the old value"
+
+
+@dataclass(frozen=True, slots=True)
+class Include(Rule):
+    """The old array with more members, or without some. A member replaces the one that has its `identity`."""
+
+    pointer: Pointer
+    members: Rule
+    identity: Pointer = ()
+    removes: bool = False
+
+    def value(self, facts: Facts) -> Json:
+        old, given = at(facts.before, self.pointer), self.members.value(facts)
+        held = {self._name(member): member for member in (old if isinstance(old, list) else [])}
+        for member in spread(given, ()):
+            if not self.removes:
+                held[self._name(member)] = member
+            elif held.pop(self._name(member), MISSING) is MISSING:
+                raise Refusal("not_modelled", f"{quoted(self.pointer[-1])} does not hold {quoted(self._name(member))}.")
+        return list(held.values())
+
+    def _name(self, member: Json) -> str:
+        return text_of(at(member, self.identity) if isinstance(member, dict) else member)
+
+    def parts(self) -> tuple[Rule, ...]:
+        return (self.members,)
+
+    def describe(self) -> str:
+        return f"the old members {'without' if self.removes else 'with'} {self.members.describe()}"
+
+
+@dataclass(frozen=True, slots=True)
+class Compose(Rule):
+    """An object with a rule for each member, alone or as the one element of an array."""
+
+    members: Mapping[str, Rule]
+    listed: bool = False
+
+    def value(self, facts: Facts) -> Json:
+        built = {name: value for name, rule in self.members.items() if (value := rule.value(facts)) is not MISSING}
+        return [built] if self.listed else built
+
+    def parts(self) -> tuple[Rule, ...]:
+        return tuple(self.members.values())
+
+    def describe(self) -> str:
+        return "{" + ", ".join(f"{name}: {rule.describe()}" for name, rule in self.members.items()) + "}"
+
+
+@dataclass(frozen=True, slots=True)
+class Merge(Rule):
+    """The members of a sent object over the old one, or over `base` where the application starts afresh."""
+
+    pointer: Pointer
+    source: Source
+    deep: bool = False
+    base: Json = MISSING
+
+    def value(self, facts: Facts) -> Json:
+        old = at(facts.before, self.pointer) if self.base is MISSING else self.base
+        return self._merged(old, facts.get(self.source))
+
+    def _merged(self, old: Json, new: Json) -> Json:
+        if not (isinstance(old, dict) and isinstance(new, dict)):
+            return new
+        return old | ({name: self._merged(old.get(name), value) for name, value in new.items()} if self.deep else new)
+
+    def sources(self) -> tuple[Source, ...]:
+        return (self.source,)
+
+    def describe(self) -> str:
+        over = "the old value" if self.base is MISSING else "the starting value"
+        return f"{name_source(self.source)} merged {'at every depth ' if self.deep else ''}into {over}"

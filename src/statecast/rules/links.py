@@ -1,0 +1,314 @@
+"""References between entities, and the fields that follow from them.
+
+A derived field is computed whenever its entity is read, so renaming a tenant costs the same however many sites show it.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from statecast.errors import Refusal
+from statecast.rules.facts import Call, Facts, Rule, Source, name_source
+from statecast.rules.generated import generate
+from statecast.state import Attribute, Entity, Key, State, Where
+from statecast.values import MISSING, Json, Pointer, at, format_pointer, kind_of, quoted, spread, text_of
+
+OnDelete = Literal["cascade", "restrict", "clear", "keep"]
+NO_CALL = Call("", [], {}, None)
+_DEEPEST_COPY = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Entities of `source` name entities of `target`: by a field, or by the collection that they are in."""
+
+    source: str
+    attribute: Attribute
+    target: str
+    target_attribute: Attribute
+    shared: int = 0  # How many leading parts of the two keys must agree as well.
+    many: bool = False
+    embedded: bool = False  # The field holds a copy of the target, and `attribute` ends inside it.
+
+    @property
+    def field(self) -> Pointer:
+        """The field that holds the reference. Empty for a parent, which the key names."""
+        if isinstance(self.attribute, int):
+            return ()
+        return self.attribute[:1] if self.embedded else self.attribute
+
+    @property
+    def inner(self) -> Pointer:
+        return () if isinstance(self.attribute, int) else self.attribute[len(self.field) :]
+
+    def named(self, state: State, text: str, key: Key) -> Entity | None:
+        found = state.find(self.target, ((self.target_attribute, text), *enumerate(key[: self.shared])))
+        return found[0] if found else None
+
+    def targets(self, state: State, entity: Entity) -> list[Entity]:
+        return [found for text in entity.texts(self.attribute) if (found := self.named(state, text, entity.key))]
+
+    def pointing_at(self, target: Entity) -> Where:
+        texts = target.texts(self.target_attribute)
+        return (self.attribute, texts[0] if texts else ""), *enumerate(target.key[: self.shared])
+
+    def dependents(self, state: State, target: Entity) -> list[Entity]:
+        return state.find(self.source, self.pointing_at(target))
+
+    def describe(self) -> str:
+        return f"{format_pointer(self.field) or 'the collection'} of {self.source}"
+
+
+class Derivation(ABC):
+    __slots__ = ()
+
+    @abstractmethod
+    def value(self, reader: Reader, entity: Entity, stored: Json) -> Json: ...
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+
+class Reader:
+    """Reads one state's entities with their derived fields."""
+
+    __slots__ = ("depth", "derived", "state")
+
+    def __init__(self, state: State, derived: Mapping[str, Mapping[str, Derivation]]) -> None:
+        self.state, self.derived, self.depth = state, derived, 0
+
+    def value(self, entity: Entity, name: str) -> Json:
+        stored = entity.fields.get(name, MISSING)
+        derivation = self.derived[entity.type].get(name)
+        if derivation is None or self.depth > _DEEPEST_COPY:
+            return stored
+        self.depth += 1
+        try:
+            return derivation.value(self, entity, stored)
+        finally:
+            self.depth -= 1
+
+    def complete(self, entity: Entity) -> dict[str, Json]:
+        if not (derived := self.derived[entity.type]):
+            return entity.fields
+        fields = dict(entity.fields)
+        for name in derived:
+            if (value := self.value(entity, name)) is MISSING:
+                fields.pop(name, None)
+            else:
+                fields[name] = value
+        return fields
+
+    def about(self, entity: Entity) -> Facts:
+        return Facts(NO_CALL, self, generate, entity.type, list(entity.key), fields=entity.fields)
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """How one place shows a copy of another entity."""
+
+    followed: tuple[str, ...]
+    computed: Mapping[str, Rule] = field(default_factory=dict)  # Members that differ from the target's own.
+    specimens: Mapping[Key, Json] = field(default_factory=dict)  # Recorded copies, for the members with no rule.
+    unexplained: tuple[str, ...] = ()
+
+    def refresh(self, reader: Reader, target: Entity, copy: Json) -> Json:
+        fresh = dict(copy)
+        for name in self.followed:
+            if (value := reader.value(target, name)) is not MISSING:
+                fresh[name] = value
+        for name, rule in self.computed.items():
+            fresh[name] = rule.value(reader.about(target))
+        return fresh
+
+    def draw(self, reader: Reader, target: Entity) -> Json:
+        if self.unexplained and target.key not in self.specimens:
+            raise Refusal("not_modelled", f"the capture never shows {quoted(target.key[-1])} here. Name another one.")
+        return self.refresh(reader, target, self.specimens.get(target.key, {}) if self.unexplained else {})
+
+
+@dataclass(frozen=True, slots=True)
+class Copy(Derivation):
+    """The field holds copies, which follow the entities that they are of."""
+
+    link: Link
+    picture: Picture
+    sorted_by: str | None = None
+
+    def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
+        if not isinstance(stored, list):
+            return self._refresh(reader, entity, stored)
+        copies = [self._refresh(reader, entity, copy) for copy in stored]
+        if name := self.sorted_by:
+            copies.sort(key=lambda copy: text_of(at(copy, (name,))).casefold())
+        return copies
+
+    def _refresh(self, reader: Reader, entity: Entity, copy: Json) -> Json:
+        if not isinstance(copy, dict):
+            return copy
+        target = self.link.named(reader.state, text_of(at(copy, self.link.inner)), entity.key)
+        return self.picture.refresh(reader, target, copy) if target else copy
+
+    def describe(self) -> str:
+        return f"a copy of what it names in {self.link.target}"
+
+
+@dataclass(frozen=True, slots=True)
+class Joined(Derivation):
+    """A copy of the entities that another field names."""
+
+    link: Link
+    picture: Picture
+
+    def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
+        copies = [self.picture.draw(reader, target) for target in self.link.targets(reader.state, entity)]
+        return copies if self.link.many else copies[0] if copies else stored
+
+    def describe(self) -> str:
+        return f"a copy of what {self.link.describe()} names"
+
+
+@dataclass(frozen=True, slots=True)
+class Mirror(Derivation):
+    """The entities that point here: one field of each, or a copy."""
+
+    link: Link
+    shown: str | Picture
+    newest_by: str | None = None  # Only the one with the largest value of this field.
+    omits_empty: bool = False
+
+    def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
+        found = self.link.dependents(reader.state, entity)
+        if found and (name := self.newest_by):
+            found = [max(found, key=lambda each: text_of(each.fields.get(name)).zfill(40))]
+        if not found and self.omits_empty:
+            return MISSING
+        if isinstance(self.shown, str):
+            return [each.fields.get(self.shown) for each in found]
+        return [self.shown.draw(reader, each) for each in found]
+
+    def describe(self) -> str:
+        return f"{'the newest of ' if self.newest_by else ''}the entities whose {self.link.describe()} points here"
+
+
+@dataclass(frozen=True, slots=True)
+class Tally(Derivation):
+    """How many entities point here and meet a condition, or the sum of one of their fields."""
+
+    links: tuple[Link, ...]
+    where: Where = ()
+    summed: str | None = None
+    tree: Link | None = None  # Those that point at a descendant count too.
+    unseen: Mapping[Key, float] = field(default_factory=dict)  # What the capture counted but never listed.
+
+    def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
+        total = self.unseen.get(entity.key, 0)
+        for member in family(reader.state, self.tree, entity) if self.tree else (entity,):
+            for link in self.links:
+                where = link.pointing_at(member) + self.where
+                if self.summed is None:
+                    total += reader.state.count(link.source, where)
+                else:
+                    amounts = (each.fields.get(self.summed) for each in reader.state.find(link.source, where))
+                    total += sum(amount or 0 for amount in amounts if kind_of(amount) == "number")
+        return float(total) if isinstance(stored, float) else total
+
+    def describe(self) -> str:
+        what = f"the sum of {self.summed} over" if self.summed else "the number of"
+        condition = "".join(f" with {format_pointer(attribute)} {quoted(text)}" for attribute, text in self._fields())
+        return f"{what} {' and '.join(link.source for link in self.links)} that point here{condition}"
+
+    def _fields(self) -> list[tuple[Pointer, str]]:
+        return [(attribute, text) for attribute, text in self.where if not isinstance(attribute, int)]
+
+
+@dataclass(frozen=True, slots=True)
+class Depth(Derivation):
+    tree: Link
+
+    def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
+        return len(lineage(reader.state, self.tree, entity)) - 1
+
+    def describe(self) -> str:
+        return "the number of its ancestors"
+
+
+def lineage(state: State, tree: Link, entity: Entity) -> list[Entity]:
+    """The entity and its ancestors, nearest first."""
+    line = {entity.key: entity}
+    while (parents := tree.targets(state, entity)) and parents[0].key not in line:
+        entity = line[parents[0].key] = parents[0]
+    return list(line.values())
+
+
+def family(state: State, tree: Link, entity: Entity) -> list[Entity]:
+    """The entity and its descendants."""
+    found, seen = [entity], {entity.key}
+    for member in found:
+        children = [child for child in tree.dependents(state, member) if child.key not in seen]
+        seen.update(child.key for child in children)
+        found += children
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class Embed(Rule):
+    """The call names entities, by any unique attribute, and the field refers to them."""
+
+    source: Source
+    link: Link
+    by: Attribute
+    picture: Picture | None
+
+    def named(self, facts: Facts) -> list[tuple[Json, Entity | None]]:
+        names = spread(facts.get(self.source), ())
+        return [(name, self._find(facts, text_of(name))) for name in names if name is not None]
+
+    def _find(self, facts: Facts, text: str) -> Entity | None:
+        found = facts.reader.state.find(self.link.target, ((self.by, text),))
+        near = (each for each in found if all(a == b for a, b in zip(each.key[:-1], facts.key, strict=False)))
+        return next(near, found[0] if len(found) == 1 and not self.link.shared else None)
+
+    def value(self, facts: Facts) -> Json:
+        copies = {}
+        for name, target in self.named(facts):
+            if target is None:
+                raise Refusal(
+                    "missing_entity", f"{quoted(name)} names nothing in {self.link.target}. Use one that does."
+                )
+            copies[target.key] = self._show(facts.reader, target)
+        return list(copies.values()) if self.link.many else next(iter(copies.values()), None)
+
+    def _show(self, reader: Reader, target: Entity) -> Json:
+        attribute = self.link.target_attribute
+        if self.picture:
+            return self.picture.draw(reader, target)
+        return target.key[attribute] if isinstance(attribute, int) else at(target.fields, attribute)
+
+    def sources(self) -> tuple[Source, ...]:
+        return (self.source,)
+
+    def describe(self) -> str:
+        return f"what {name_source(self.source)} names in {self.link.target}"
+
+
+@dataclass(frozen=True, slots=True)
+class Follow(Rule):
+    """A field of the entity that the written one refers to."""
+
+    link: Link
+    name: str
+
+    def value(self, facts: Facts) -> Json:
+        if not (targets := self.link.targets(facts.reader.state, facts.draft)):
+            raise Refusal("missing_entity", f"{self.link.describe()} must name an entity of {self.link.target}.")
+        return facts.reader.value(targets[0], self.name)
+
+    def sources(self) -> tuple[Source, ...]:
+        return (("fields", *self.link.field),)
+
+    def describe(self) -> str:
+        return f"{self.name} of what it refers to in {self.link.target}"

@@ -1,0 +1,182 @@
+"""Running a query, and the members of a list's envelope that describe its result."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from statecast.capture import fill_template
+from statecast.rules.conditions import Column, Condition, Order
+from statecast.rules.facts import Call, Source, name_source
+from statecast.rules.links import Reader
+from statecast.rules.roles import Query, cursor_for
+from statecast.state import Entity
+from statecast.values import MISSING, Json, text_of
+
+
+class Page(NamedTuple):
+    call: Call
+    reader: Reader
+    whole: list[Entity]  # Before any filter.
+    matched: list[Entity]
+    shown: list[Entity]
+    limit: int | None
+    offset: int
+
+    @property
+    def has_more(self) -> bool:
+        return self.offset + len(self.shown) < len(self.matched)
+
+    @property
+    def number(self) -> int:
+        return self.offset // self.limit + 1 if self.limit else 1
+
+
+@dataclass(frozen=True, slots=True)
+class Habits:
+    """What a list does when the call does not say."""
+
+    order: Order | None = None  # None when no rule gives the recorded order.
+    shows_only: Condition | None = None  # A filter on the same field replaces it.
+    limit: int | None = None
+
+    def hides(self, query: Query) -> bool:
+        if self.shows_only is None or query.shows_hidden:
+            return False
+        name = self.shows_only.columns[0].pointer[0]
+        return not any(len(each.columns) == 1 and each.columns[0].pointer[0] == name for each in query.conditions)
+
+    def run(self, call: Call, reader: Reader, whole: list[Entity], query: Query) -> Page:
+        matched = whole
+        for condition in [*query.conditions, *([self.shows_only] if self.shows_only and self.hides(query) else [])]:
+            matched = [entity for entity in matched if condition.holds(reader, entity)]
+        if self.order:
+            matched = self.order.arrange(reader, matched)
+        if keys := query.sort:
+            first = keys[0]._replace(descending=keys[0].descending != query.reverse)
+            matched = Order((first, *keys[1:])).arrange(reader, matched)
+        elif query.reverse:
+            matched = matched[::-1]
+        limit = query.limit or query.must_fit or self.limit
+        if query.end is not None:
+            limit = max(query.end - query.offset, 0)
+        offset = query.offset + (query.page or 0) * (limit or 0)
+        return Page(
+            call, reader, whole, matched, matched[offset : None if limit is None else offset + limit], limit, offset
+        )
+
+
+class Measure(ABC):
+    __slots__ = ()
+
+    @abstractmethod
+    def value(self, page: Page) -> Json: ...
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+
+FIGURES: Mapping[str, Callable[[Page], Json]] = {
+    "the number that match": lambda page: len(page.matched),
+    "the number on the page": lambda page: len(page.shown),
+    "the number before any filter": lambda page: len(page.whole),
+    "the number of pages": lambda page: -(-len(page.matched) // page.limit) if page.limit else 1,
+    "the page size": lambda page: page.limit,
+    "the offset": lambda page: page.offset,
+    "the page number": lambda page: page.number,
+    "the page number from zero": lambda page: page.number - 1,
+    "the next page's number": lambda page: page.number + 1 if page.has_more else None,
+    "the previous page's number": lambda page: page.number - 1 or None,
+    "whether more follow": lambda page: page.has_more,
+    "whether it is the last page": lambda page: not page.has_more,
+    "whether a page comes before": lambda page: page.offset > 0,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Figure(Measure):
+    name: str
+
+    def value(self, page: Page) -> Json:
+        return FIGURES[self.name](page)
+
+    def describe(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Repeated(Measure):
+    source: Source
+    default: Json
+
+    def value(self, page: Page) -> Json:
+        given = page.call.get(self.source)
+        return self.default if given is MISSING else given
+
+    def describe(self) -> str:
+        return name_source(self.source)
+
+
+@dataclass(frozen=True, slots=True)
+class Share(Measure):
+    """How many meet a condition."""
+
+    condition: Condition
+    filtered: bool
+
+    def value(self, page: Page) -> Json:
+        return sum(self.condition.holds(page.reader, each) for each in (page.matched if self.filtered else page.whole))
+
+    def describe(self) -> str:
+        return f"the number with {self.condition.describe()}"
+
+
+@dataclass(frozen=True, slots=True)
+class Distinct(Measure):
+    column: Column
+
+    def value(self, page: Page) -> Json:
+        return sorted({text_of(value) for each in page.whole for value in self.column.values(page.reader, each)})
+
+    def describe(self) -> str:
+        return f"the distinct values of {self.column.describe()}"
+
+
+@dataclass(frozen=True, slots=True)
+class NextCursor(Measure):
+    at_end: Json
+
+    def value(self, page: Page) -> Json:
+        return cursor_for(page.offset + len(page.shown)) if page.has_more else self.at_end
+
+    def describe(self) -> str:
+        return "a token for the next page"
+
+
+@dataclass(frozen=True, slots=True)
+class PageLink(Measure):
+    """The call's own URL, moved by one page."""
+
+    address: str  # With the route's parameters.
+    name: str  # The query key that moves.
+    by_number: bool
+    step: int
+    at_end: Json
+    sorts_keys: bool
+    omits_first: bool
+
+    def value(self, page: Page) -> Json:
+        if not page.limit or not (page.has_more if self.step > 0 else page.offset):
+            return self.at_end
+        offset = max(page.offset + self.step * page.limit, 0)
+        query = page.call.query | {self.name: offset // page.limit + 1 if self.by_number else offset}
+        if self.omits_first and not offset:
+            del query[self.name]
+        pairs = sorted(query.items()) if self.sorts_keys else list(query.items())
+        return f"{fill_template(self.address, tuple(page.call.path))}?{urlencode(pairs, doseq=True)}".rstrip("?")
+
+    def describe(self) -> str:
+        return f"a link to the {'next' if self.step > 0 else 'previous'} page"
