@@ -73,9 +73,9 @@ def _write(transaction: Transaction, plan: Plan, call: Call) -> Result:
 
 
 def _held(transaction: Transaction, plan: Plan, call: Call) -> Entity | None:
-    for source, _ in plan.addresses[0] if plan.addresses else ():
-        if source[0] != "path" and not isinstance(call.get(source), str | int):
-            raise Refusal("invalid_body", f"{quoted(source[-1])} is required, and must be the text or number of an id.")
+    lacking = [[source for source, _ in each if not isinstance(call.get(source), str | int)] for each in plan.addresses]
+    if lacking and all(lacking):
+        raise Refusal("invalid_body", f"{quoted(lacking[0][0][-1])} is required, as the text or number of an id.")
     return locate(transaction.state, plan.type, plan.addresses, call)
 
 

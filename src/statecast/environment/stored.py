@@ -14,7 +14,7 @@ from statecast import limits
 from statecast.capture import match_template
 from statecast.errors import StateError
 from statecast.model import Model
-from statecast.model.types import VALUE, EntityType, split_view_field, view_field
+from statecast.model.types import BLANK, VALUE, EntityType, split_view_field, view_field
 from statecast.rules.constraints import Dangling
 from statecast.rules.links import Link, Reader
 from statecast.state import Entity, History, Key, State
@@ -148,7 +148,7 @@ def _adapter() -> TypeAdapter[_State]:
 def _home(model: Model, path: str, named: str | None, pointer: str, is_document: bool) -> tuple[EntityType, Key]:
     """The concrete path decides the type, so that a state outlives the templates that it was saved under."""
     fits = [
-        (type_, tuple(map(unquote, values)))
+        (type_, tuple("" if unquote(each) == BLANK else unquote(each) for each in values))
         for type_ in model.types.values()
         if type_.is_document == is_document and (values := match_template(type_.template, path)) is not None
     ]

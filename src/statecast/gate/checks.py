@@ -80,6 +80,8 @@ class Checker:
             return
         held = locate(self.state, view.type, view.addresses, call)
         shown = None if absent else next(iter(self.evidence.shown.get(record.position, ())), None)
+        if not held and self.model.types[view.type].is_document:
+            return
         if held:
             key, effects = held.key, self.ledger.pending_for_item(view.type, held.key)
         else:

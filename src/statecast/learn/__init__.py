@@ -22,7 +22,7 @@ from statecast.learn.staleness import outdated_recordings, related_writes
 from statecast.learn.steps import Step, Stepper
 from statecast.learn.study import Study, Subject, Version
 from statecast.learn.survey import survey
-from statecast.learn.targets import Register, Target, find_target
+from statecast.learn.targets import Register, Target, find_target, returning_writes
 from statecast.learn.verdicts import Learned, Verdict, judge, withhold
 from statecast.learn.views import find_views
 from statecast.model import Model
@@ -40,13 +40,13 @@ __all__ = ["Learned", "Verdict", "learn"]
 
 def learn(capture: Capture) -> Learned:
     epochs = Epochs(capture)
-    registers = {draft.name: Register(collect(draft, epochs)) for draft in survey(capture)}
+    registers = {draft.name: Register(capture, collect(draft, epochs)) for draft in survey(capture)}
     writes = [route for route in capture.routes if route.changes_state]
     batches = {route.tool: batch for route in writes if (batch := find_batch(capture, route))}
     aimed = (route for route in writes if route.tool not in batches and not route.is_session)
     targets = {route.tool: found for route in aimed if (found := find_target(capture, route, list(registers.values())))}
     steps = Stepper(capture, targets, registers).steps(batches)
-    subjects = {name: _subject(capture, each.seen, steps, epochs) for name, each in registers.items()}
+    subjects = {name: _subject(capture, each, steps, epochs) for name, each in registers.items()}
     study = Study(capture, subjects, steps, history.clock_skew(steps))
     find_references(study)
     find_formulas(study)
@@ -59,10 +59,12 @@ def learn(capture: Capture) -> Learned:
     return _gated(study, _model(study, views, plans, targets), built, targets)
 
 
-def _subject(capture: Capture, seen: Seen, all_steps: list[Step], epochs: Epochs) -> Subject:
+def _subject(capture: Capture, register: Register, all_steps: list[Step], epochs: Epochs) -> Subject:
+    seen = register.seen
     steps = [step for step in all_steps if step.target.seen is seen]
     lives = history.trace_lives(seen, steps, epochs)
-    window = history.initial_window(capture, seen, steps, epochs)
+    returning = returning_writes(register, epochs.writes)
+    window = history.initial_window(capture, seen, [*returning, *(step.record for step in steps)], epochs)
     versions: list[Version] = []
     for life in lives:
         distinct: list[object] = []
@@ -72,7 +74,7 @@ def _subject(capture: Capture, seen: Seen, all_steps: list[Step], epochs: Epochs
                 distinct.append(fields)
                 versions.append(Version(Entity(life.type, event.key, fields), event.record, event.record.end <= window))
     sent = {str(pointer[-1]) for step in steps for pointer, _ in nodes(step.call.body, 3)}
-    return Subject(seen, steps, lives, window, history.initial_entities(seen, window, lives), versions, sent)
+    return Subject(seen, steps, lives, window, history.initial_entities(seen, window, lives), versions, sent, returning)
 
 
 def _build_plans(

@@ -91,8 +91,9 @@ def _counter(
             return Depth(tree)
     for tally in _tallies(study, name, incoming):
         named = tally.summed is not None or any(akin(name, names.noun(link.source)) for link in tally.links)
-        for variant in (tally, *(replace(tally, tree=tree) for tree in trees)) if named or varied else ():
-            if (unseen := _unseen(variant, name, evidence, named and variant is tally)) is not None:
+        variants = [(tally, False), *((replace(tally, tree=tree), False) for tree in trees), (tally, named)]
+        for variant, may_lack in variants if named or varied else ():
+            if (unseen := _unseen(variant, name, evidence, may_lack)) is not None:
                 return replace(variant, unseen=unseen)
     return None
 

@@ -45,7 +45,7 @@ class Example:
         if link and link.embedded and got and wanted and isinstance(got, list) == isinstance(wanted, list):
             # The rest of a copy follows its entity whenever it is read.
             ours, theirs = (sorted(map(text_of, spread(each, link.inner))) for each in (got, wanted))
-            return ours == theirs
+            return ours == theirs and len(spread(got, ())) == len(ours)
         return got is not UNKNOWN and same(got, wanted)
 
     def _mint(self, rule: Generated, facts: Facts) -> Json:
@@ -69,10 +69,12 @@ def example_of(study: Study, step: Step) -> Example:
     held = state.get(step.type, step.old_key) if step.old_key else None
     before = MISSING if step.kind == "create" else _present({**(held.fields if held else {}), **step.before})
     key = list((step.key or ())[:-1] if step.kind == "create" else step.old_key or ())
-    fields = _present({**(before or {}), **step.after})
+    fields = _present({**(before or {}), **step.after, **step.presumed})
     now = step.record.start + study.skew
     facts = Facts(step.call, study.reader(state), _unset, step.type, key, before, fields, now=now)
-    return Example(step, facts, step.after, {} if step.kind == "create" else step.before, study.capture.timed)
+    return Example(
+        step, facts, step.after | step.presumed, {} if step.kind == "create" else step.before, study.capture.timed
+    )
 
 
 def _present(fields: dict[str, Json]) -> dict[str, Json]:

@@ -39,12 +39,11 @@ class Life:
         return [each for each in self.events if isinstance(each, Sighting)]
 
 
-def initial_window(capture: Capture, seen: Seen, steps: list[Step], epochs: Epochs) -> float:
+def initial_window(capture: Capture, seen: Seen, own_writes: list[Record], epochs: Epochs) -> float:
     """The instant before which a read must have ended to show the type's initial state."""
     roots = {names.root_of(capture, place.route.template) for place in seen.draft.places}
     rooted = (each for each in epochs.writes if _may_be_under(names.root_of(capture, each.path), roots))
-    own = (step.record for step in steps if step.target.seen is seen)
-    end = min((each.start for each in (next(rooted, None), next(own, None)) if each), default=math.inf)
+    end = min((each.start for each in (next(rooted, None), *own_writes) if each), default=math.inf)
     return min(end, _rewrite_cut(seen, epochs, end))
 
 
@@ -167,7 +166,22 @@ def trace_lives(seen: Seen, steps: list[Step], epochs: Epochs) -> list[Life]:
             life.key, alive[event.key] = event.key, life
     for life in lives:
         _attribute(life)
+    _presume_echoes(steps)
     return lives
+
+
+def _presume_echoes(steps: list[Step]) -> None:
+    """Where nothing shows what became of a member that an update sent, it does what it does in the type's creates."""
+    echoed = {
+        pointer
+        for step in steps
+        for pointer, value in (nodes(step.call.body, 2) if step.kind == "create" else ())
+        if same(value, step.after.get(str(pointer[-1]), MISSING))
+    }
+    for step in steps:
+        for pointer, value in nodes(step.call.body, 2) if step.kind == "update" else ():
+            if pointer in echoed and pointer[-1] not in step.after:
+                step.presumed[str(pointer[-1])] = value
 
 
 def mentions(step: Step, stored: str) -> bool:

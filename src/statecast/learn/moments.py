@@ -58,7 +58,7 @@ def trace_moments(study: Study) -> None:
                 continue
             before = world.state
             if event.old_key or event.key:
-                _observe(world, event.type, event.old_key or event.key or (), event.key, event.after)
+                _observe(world, event.type, event.old_key or event.key or (), event.key, event.after | event.presumed)
             if event.key and event.kind == "update" and not changed_fields(event):
                 unsure |= {(event.type, event.key)}
             study.around[event] = before, world.state

@@ -22,7 +22,7 @@ from statecast.model.plans import Case, Kind, Plan, Selector
 from statecast.model.types import VALUE, shown_name
 from statecast.model.views import ItemView, ListView, View
 from statecast.rules.facts import Rule
-from statecast.rules.fields import Constant, Take, Template
+from statecast.rules.fields import Constant, IfSent, Keep, Take, Template
 from statecast.rules.generated import Clock
 from statecast.rules.links import Copy, Tally
 from statecast.rules.roles import Expression, Filter
@@ -41,7 +41,7 @@ class Planner:
 
     def plan(self, route: Route, target: Target) -> Plan | Withheld:
         subject = self.study.subjects[target.draft.name]
-        steps = [step for step in subject.steps if step.route is route and not step.in_batch]
+        steps = [step for step in subject.steps if step.route is route]
         if withheld := _unusable(route, target):
             return withheld
         examples = [example_of(self.study, step) for step in steps if step.old_key or step.key]
@@ -53,7 +53,7 @@ class Planner:
             cases += [] if isinstance(found, Withheld) else found
         if not cases:
             return failures[0] if failures else Withheld("no-observation", "no answer or later read shows the entity")
-        bulk = [each for each in examples if each.step.in_bulk]
+        bulk = [each for each in examples if each.step.in_bulk and not each.step.in_batch]
         reply = find_bulk_reply(self.study, subject, bulk) if bulk else None
         plan = Plan(subject.name, tuple(cases), target.addresses, target.each if bulk else None, bulk_reply=reply)
         if target.filtered:
@@ -100,7 +100,7 @@ class Planner:
             case = self._entity_case(subject, kind, examples)
         if isinstance(case, Withheld):
             return case
-        single = [each for each in examples if not each.step.in_bulk]
+        single = [each for each in examples if not (each.step.in_bulk or each.step.in_batch)]
         return replace(
             case,
             reply=find_reply(self.study, subject, single) if single else None,
@@ -124,7 +124,7 @@ class Planner:
         return Withheld("unexplained-change", case) if isinstance(case, str) else case
 
     def _entity_case(self, subject: Subject, kind: Kind, examples: list[Example]) -> Case | Withheld:
-        if not any(each.wanted for each in examples):
+        if not any(each.step.after for each in examples):
             return Withheld("no-observation", "neither its answer nor a later read shows the entity")
         draft, step = subject.seen.draft, examples[0].step
         resent = resent_fields(subject, examples) if kind == "update" else {}
@@ -157,6 +157,12 @@ class Planner:
             )
         if all(isinstance(rule, Clock) for rule in rules.values()):
             return Withheld("no-observation", "no read shows any change that it made")
+        if (
+            step.target.is_action
+            and step.route.method == "PUT"
+            and any(p.route.template == step.route.template for p in draft.places)
+        ):
+            _check_as_document(examples, rules)
         rules |= _habitual_stamps(subject, observed)
         optional = not any(member.required for source, member in members.items() if source not in naming)
         needs_member = optional and all(each.facts.call.body for each in examples) and not step.target.is_action
@@ -254,3 +260,10 @@ def _keeps_its_collection(subject: Subject, examples: list[Example], case: Case)
             if one_collection and any(has_token(text, value) for text in texts for value in named):
                 return True
     return False
+
+
+def _check_as_document(examples: list[Example], rules: dict[Pointer, Rule]) -> None:
+    """A PUT that stores just what it sent, where a GET reads it, learned nothing from that read."""
+    if all(type(part) in (IfSent, Take, Keep, Clock) for rule in rules.values() for part in rule.walk()):
+        for each in examples:
+            each.step.observed_in = None

@@ -73,6 +73,9 @@ class Field:
     def varies(self) -> bool:
         return len({token(value) for value in self.values}) > 1
 
+    def held_at_first(self) -> list[Json]:
+        return [at(entity.fields, self.pointer) for entity in self.subject.initial]
+
     def held(self) -> list[Json]:
         return [at(version.entity.fields, self.pointer) for version in self.subject.versions]
 
@@ -173,13 +176,15 @@ def lookups(field: Field, source: Source, near: int) -> Iterator[Rule]:
     sent, stored = max(pairs, key=lambda pair: isinstance(pair[1], dict))
     if inner := next((pointer for pointer, value in nodes(stored, 1) if same(value, sent)), None):
         yield Lookup(source, {token(at(each, inner)): each for each in field.held() if isinstance(each, dict)} | table)
-    elif (field.updating or len(table) > 1) and not field.is_identity:
+    elif (field.changes or field.varies) and not field.is_identity and len(field.pointer) < len(source):
         yield Lookup(source, table)
 
 
 def identities(field: Field) -> Iterator[Rule]:
     if not field.is_identity or field.updating:
         return
+    if field.examples[0].facts.primary and not (looks_random(text := text_of(field.values[0])) or text.isdigit()):
+        return  # What comes along with another entity tends to have a fixed name.
     samples = list(dict.fromkeys(text_of(value) for value in (*field.values, *field.held()) if shapes.is_name(value)))
     serial = split_serial(field.values[0])
     if serial and (not serial[0] or all((split_serial(each) or (None,))[0] == serial[0] for each in samples)):
@@ -188,13 +193,12 @@ def identities(field: Field) -> Iterator[Rule]:
             if "0" in str(field.values[0])[len(serial[0] or "") :][:1]
             else 0
         )
-        scopes = (False, True) if field.subject.seen.draft.id_part else (False,)
-        yield from (
-            Sequence(field.pointer, serial[0], width, scoped, reuses) for reuses in (False, True) for scoped in scopes
-        )
         keys = {version.entity.key for version in field.subject.versions}
-        scoped = len({key[-1] for key in keys}) < len(keys)
-        yield Sequence(field.pointer, serial[0], width, scoped, is_identity=True)
+        repeated = len({key[-1] for key in keys}) < len(keys)
+        scopes = (True,) if repeated else (False, True) if field.subject.seen.draft.id_part else (False,)
+        for reuses in (False, True):
+            yield from (Sequence(field.pointer, serial[0], width, scoped, reuses) for scoped in scopes)
+        yield Sequence(field.pointer, serial[0], width, repeated, is_identity=True)
     if all(isinstance(value, str) for value in field.values):
         yield _token_like(
             field.pointer, [*field.values, *(each for each in samples if len(each) == len(field.values[0]))]
@@ -225,8 +229,19 @@ def clock_of(pointer: Pointer, values: list[Json]) -> Clock | None:
     return Clock(pointer, max(formats, key=lambda each: each.digits if isinstance(each, IsoFormat) else 0))
 
 
+def _predates(example: Example, value: Json) -> bool:
+    clock = read_clock(value)
+    return clock is not None and example.facts.now - clock[0] > clock[1].resolution + 2
+
+
 def clocks(field: Field) -> Iterator[Rule]:
     if not (clock := clock_of(field.pointer, field.values)):
+        return
+    if (
+        not field.updating
+        and field.values[0] in field.held_at_first()
+        and _predates(field.examples[0], field.values[0])
+    ):
         return
     if not field.updating or field.changes or names.says_modified(field.name):
         yield clock

@@ -42,7 +42,6 @@ def find_references(study: Study) -> None:
     subjects = [each for each in study.subjects.values() if not each.seen.draft.is_document]
     handles = [handle for subject in subjects for handle in _handles(subject)]
     shown = {subject.name: _values_shown(subject) for subject in subjects}
-    copies: dict[tuple[str, frozenset[str]], list[tuple[Link, list[Pair]]]] = defaultdict(list)
     for subject in subjects:
         study.links += _parents(subject, subjects, handles)
         embedded: set[Pointer] = set()
@@ -56,16 +55,17 @@ def find_references(study: Study) -> None:
             elif len(pointer) == 1 and all(isinstance(value, dict) for value, _ in found):
                 if match := _embedded(subject, pointer, many, found, handles, shown):
                     embedded.add(pointer)
-                    copies[match[0].target, frozenset(found[0][0])].append(match)
-    for (target, _), group in copies.items():
-        picture = _picture(study.subjects[target], [pair for _, pairs in group for pair in pairs], shown[target])
-        for link, pairs in group:
-            subject = study.subjects[link.source]
-            study.links.append(link)
-            study.pictures[link] = picture
-            subject.derived[str(link.field[0])] = Copy(link, picture, _sorted_by(subject, link))
-            ordinals = tuple(dict.fromkeys(pair.version.record.ordinal for pair in pairs))[:5]
-            subject.facts.append(Fact(f"{link.describe()} holds a copy of an entity of {target}", ordinals))
+                    _adopt_copy(study, subject, *match, shown[match[0].target])
+
+
+def _adopt_copy(
+    study: Study, subject: Subject, link: Link, pairs: list[Pair], shown: dict[Key, list[dict[str, Json]]]
+) -> None:
+    study.links.append(link)
+    study.pictures[link] = picture = _picture(study.subjects[link.target], pairs, shown)
+    subject.derived[str(link.field[0])] = Copy(link, picture, _sorted_by(subject, link))
+    ordinals = tuple(dict.fromkeys(pair.version.record.ordinal for pair in pairs))[:5]
+    subject.facts.append(Fact(f"{link.describe()} holds a copy of an entity of {link.target}", ordinals))
 
 
 def _handles(subject: Subject) -> Iterator[Handle]:
@@ -111,19 +111,22 @@ def _parents(subject: Subject, subjects: list[Subject], handles: list[Handle]) -
         if parent := next(above, None):
             yield Link(subject.name, part, parent.name, part, shared=part)
             continue
-        texts = {version.entity.key[part] for version in subject.versions}
         for handle in handles if pointer else ():
-            assert pointer
-            named = names.core(pointer[0]) == names.core(names.noun(handle.subject.name))
-            namesake = part < draft.id_part and pointer[-1] == handle.name and not any(map(str.isdigit, texts))
-            if (
-                handle.subject is not subject
-                and handle.attribute == 0
-                and (named or namesake)
-                and _mostly(texts, handle)
-            ):
-                yield Link(subject.name, part, handle.subject.name, 0)
+            if handle.subject is not subject and _is_named_by(subject, part, pointer or (), handle):
+                shared = handle.subject.seen.draft.id_part
+                yield Link(subject.name, part, handle.subject.name, shared, shared)
                 break
+
+
+def _is_named_by(subject: Subject, part: int, pointer: Pointer, handle: Handle) -> bool:
+    shared = handle.subject.seen.draft.id_part
+    if handle.attribute != shared or shared > part:
+        return False
+    keys = {(*version.entity.key[:shared], version.entity.key[part]) for version in subject.versions}
+    found = sum(key in handle.keys.get(key[-1], ()) for key in keys)
+    if names.core(pointer[0]) == names.core(names.noun(handle.subject.name)):
+        return 2 * found >= len(keys) > 0
+    return part < subject.seen.draft.id_part and found == len(keys) > 1 and not any(key[-1].isdigit() for key in keys)
 
 
 def _mostly(texts: set[str], handle: Handle) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from statecast.capture import Capture, Route
+from statecast.capture import Capture, Record, Route
 from statecast.learn import names
 from statecast.learn.study import Study
 from statecast.learn.targets import Target
@@ -27,6 +27,10 @@ def related_writes(study: Study, targets: Mapping[str, Target]) -> dict[str, fro
             by_root.setdefault(names.root_of(capture, route.template), set()).add(route.tool)
             if target := targets.get(route.tool):
                 by_type.setdefault(target.draft.name, set()).add(route.tool)
+    tools = {record: route.tool for route in capture.routes if route.changes_state for record in route.records}
+    for name, subject in study.subjects.items():
+        if subject.returning:
+            by_type.setdefault(name, set()).update(tools[record] for record in subject.returning)
     related = {}
     for route in capture.routes:
         own = types.get(route.tool)
@@ -36,7 +40,8 @@ def related_writes(study: Study, targets: Mapping[str, Target]) -> dict[str, fro
             else _spoken_of(study, route, by_type)
         )
         related[route.tool] = frozenset(by_root.get(names.root_of(capture, route.template), ())).union(
-            *(by_type.get(name, ()) for name in spoken)
+            *(by_type.get(name, ()) for name in spoken),
+            _between_changes(capture, route, tools) if spoken is not neighbours.get(own or "") else (),
         )
     return related
 
@@ -76,3 +81,15 @@ def outdated_recordings(capture: Capture, related: Mapping[str, frozenset[str]])
         for record in route.records
         if record.end > start and record.start != start
     )
+
+
+def _between_changes(capture: Capture, route: Route, tools: Mapping[Record, str]) -> set[str]:
+    """The writes made between two recordings of one request that differ."""
+    found: set[str] = set()
+    last: dict[object, Record] = {}
+    for record in () if route.changes_state else route.records:
+        line = record.path, record.query, repr(record.body)
+        if (earlier := last.get(line)) and earlier.answer != record.answer:
+            found.update(tools[each] for each in capture.records[earlier.position : record.position] if each in tools)
+        last[line] = record
+    return found

@@ -39,6 +39,7 @@ class Step:
     shown: dict[str, Json] = field(default_factory=dict)  # By the answer.
     before: dict[str, Json] = field(default_factory=dict)  # Where it is known to be this step's starting point.
     after: dict[str, Json] = field(default_factory=dict)  # Where it is known to be this step's doing.
+    presumed: dict[str, Json] = field(default_factory=dict)  # Sent, never seen, and echoed by creates.
     observed_in: int | None = None  # The position of the read that first showed the effect.
     in_bulk: bool = False
     in_batch: bool = False

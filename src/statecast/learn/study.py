@@ -42,6 +42,7 @@ class Subject:
     initial: list[Entity]
     versions: list[Version]
     sent: set[str]  # The names of the members that writes to it sent.
+    returning: list[Record]  # The writes whose answers gave its new ids.
     derived: dict[str, Derivation] = field(default_factory=dict)
     formulas: dict[Pointer, Rule] = field(default_factory=dict)
     covers: dict[Cover, bool] = field(default_factory=dict)

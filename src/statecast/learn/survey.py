@@ -341,7 +341,7 @@ def _found_part(types: list[Draft], route: Route, answered: list[tuple[Record, C
     parent, _, name = stem_of(route.template).rpartition("/")
     for item in (place for draft in types for place in draft.places if stem_of(place.route.template) == parent):
         samples = [found[name] for found in item.type.pool.values() if name in found]
-        if item.is_list or item.part or not samples or route.method != "GET":
+        if item.is_list or item.part or 2 * len(samples) <= len(item.type.pool) or route.method != "GET":
             continue
         for pointer, value in [((), answered[0][0].answer), *nodes(answered[0][0].answer, 1)]:
             shown = [at(record.answer, pointer) for record, _ in answered]
@@ -363,12 +363,36 @@ def _found_list_type(
     draft = Draft(route.template, (), [None] * len(parameters_of(route.template)))
     place = _list_place(draft, route, answered, lists[route])
     listed = [place.objects(record) for record, _ in answered]
-    if not (id_pointer := shapes.usual_identity(listed)):
+    if id_pointer := shapes.usual_identity(listed):
+        draft.id_pointers, place.addresses = (id_pointer,), (_by_position(len(draft.scope_fields)),)
+    elif not route.parameters and (composite := _composite_type(capture, route, listed)):
+        place.type = draft = composite
+        place.addresses = ((),)
+    else:
         return False
-    draft.id_pointers, place.addresses = (id_pointer,), (_by_position(len(draft.scope_fields)),)
     draft.add(place)
     types.append(draft)
     return True
+
+
+def _composite_type(capture: Capture, route: Route, listed: list[list[dict[str, Json]]]) -> Draft | None:
+    """Objects with no id of their own, which a write below the list names by several of their fields."""
+    for write in capture.routes:
+        if write.method == "POST" or not (write.changes_state and write.template.startswith(route.template + "/")):
+            continue
+        values = recorded_call(write, write.records[0]).path
+        related = (
+            r
+            for each in capture.routes
+            if names.noun(each.template) == names.noun(route.template)
+            for r in each.records
+        )
+        for found in (each for record in related if isinstance(record.answer, list) for each in record.answer):
+            fields = [next(iter(shapes.places_of(found, value, 1)), None) for value in values]
+            keys = [[tuple(text_of(at(each, f or ())) for f in fields) for each in objects] for objects in listed]
+            if (last := fields[-1] if fields else None) and all(fields) and all(len(set(k)) == len(k) for k in keys):
+                return Draft(collection_of(write.template), (last,), fields[:-1])
+    return None
 
 
 def key_in(place: Place, call: Call, found: dict[str, Json]) -> list[str | None]:

@@ -39,8 +39,8 @@ class Target:
 class Register:
     """Finds the entities that reads showed, at any time, by any attribute."""
 
-    def __init__(self, seen: Seen) -> None:
-        self.seen = seen
+    def __init__(self, capture: Capture, seen: Seen) -> None:
+        self.capture, self.seen = capture, seen
         self._by: dict[Attribute, dict[str, list[Sighting]]] = {}
 
     def showing(self, attribute: Attribute, text: str) -> list[Sighting]:
@@ -94,7 +94,7 @@ def find_target(capture: Capture, route: Route, registers: list[Register]) -> Ta
     if items and (best := max(items, key=lambda item: item[0]))[0] >= nearest:
         linked = _linked_create(route, calls, [each for each in entities if each is not best[1]])
         return linked or Target(best[1].seen, best[2], is_action=True)
-    near = [each for each in entities if closeness[each] == nearest > len(capture.base_path) + 1]
+    near = [each for each in entities if closeness[each] == nearest > len(capture.base_path)]
     near = near or [each for each in entities if akin(names.noun(each.seen.draft.name), names.noun(route.template))]
     named = (_in_body(each, route, calls, distinctive=not near) for each in near or entities)
     return next(filter(None, named), None) or _linked_create(route, calls, near + entities)
@@ -106,7 +106,7 @@ def _common_prefix(stem: str, template: str) -> int:
         if ours != theirs:
             break
         length += len(ours) + 1
-    return length
+    return length - 1
 
 
 def _positional(draft: Draft, length: int | None = None) -> Address:
@@ -118,7 +118,8 @@ def _at_item(register: Register, route: Route, calls: Calls) -> Target | None:
     for place in seen.draft.places:
         if not place.is_list and stem_of(place.route.template) == stem:
             if seen.draft.is_document:
-                return None if route.method == "DELETE" else Target(seen, place.addresses)
+                fits = isinstance(place.answered[0][0].answer, dict) or not isinstance(calls[0][1].body, dict)
+                return Target(seen, place.addresses) if fits and route.method != "DELETE" else None
             if all(source[0] == "path" for source, _ in place.addresses[0]):
                 return Target(seen, place.addresses, is_action=place.partial)
     if seen.draft.is_document or stem != stem_of(seen.draft.name) + "/{}":
@@ -190,15 +191,20 @@ def _in_body(register: Register, route: Route, calls: Calls, distinctive: bool, 
             continue
         around = [register.around(where_of(address, one), record.position) for record, one in split]
         creating = stems(names.noun(route.template)) & names.CREATE_WORDS
-        if any(before or (after and (new_too or each is not None)) for before, after in around) and not (
-            creating and each is None
-        ):
+        may_be_new = new_too or each is not None or route.method != "POST"
+        known = (
+            before
+            or (after and may_be_new)
+            or (each is None and _was_returned(register.capture, record, text_of(one.get(source))))
+            for (record, one), (before, after) in zip(split, around, strict=True)
+        )
+        if any(known) and not (creating and each is None):
             others = [
                 (*scope, ((*source[: -len(draft.id_pointers[0])], *other), draft.id_part))
                 for other in draft.id_pointers[1:]
                 if source[1:]
             ]
-            is_action = stem_of(route.template) != stem_of(draft.name) and route.method != "PATCH"
+            is_action = not new_too and route.method in ("POST", "PUT")
             return Target(register.seen, (address, *others), each=each, is_action=is_action)
     return None
 
@@ -254,3 +260,21 @@ def lone_ids(record: Record) -> list[tuple[object, str]]:
 
 def _scope_in_path(draft: Draft, key: Key, call: Call) -> Address:
     return tuple((("path", call.path.index(text)), part) for part, text in enumerate(key[:-1]) if text in call.path)
+
+
+def _was_returned(capture: Capture, record: Record, text: str) -> bool:
+    """Whether an earlier write's answer held this id."""
+    earlier = (each for each in reversed(capture.records[: record.position]) if each.method != "GET")
+    return any(shapes.places_of(each.answer, text) for each in earlier)
+
+
+def returning_writes(register: Register, writes: list[Record]) -> list[Record]:
+    """The writes whose answer gave an id that the type's reads show only from then on."""
+    draft = register.seen.draft
+    return [
+        record
+        for record in ([] if draft.is_document else writes)
+        for name, id_ in (lone_ids(record) if record.succeeded else ())
+        if (looks_random(id_) or akin(name, names.noun(draft.name)))
+        and register.is_new(((draft.id_part, id_),), record)
+    ]

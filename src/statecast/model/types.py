@@ -20,6 +20,7 @@ Cover: TypeAlias = frozenset[tuple[Attribute, str]]
 
 DOCUMENT = "document "  # Starts the name of a type whose entities are documents.
 VALUE = "value"  # A document's one field.
+BLANK = "\0"  # Stands for an empty value in a collection's path, which has no empty segment.
 _OWN = "\N{SECTION SIGN}"
 
 
@@ -117,7 +118,7 @@ class EntityType:
     def collection(self, key: Key) -> str:
         if len(key) == 1:
             return self.template
-        return self.spellings.get(key[:-1]) or fill_template(self.template, key[:-1])
+        return self.spellings.get(key[:-1]) or fill_template(self.template, tuple([part or BLANK for part in key[:-1]]))
 
     def id_of(self, fields: Json) -> str | None:
         return "" if self.is_document else identity_in(fields, self.id_pointers)
