@@ -5,21 +5,16 @@ from functools import lru_cache
 from urllib.parse import quote
 
 import orjson
-from starlette.exceptions import HTTPException
-from starlette.formparsers import MultiPartException
-from starlette.requests import Request
 from starlette.types import Receive, Scope
 
 from statecast import limits
+from statecast.capture.bodies import Stored, read_request
 from statecast.environment import Answer, Episode
 from statecast.errors import Refusal
-from statecast.serve import jsontext
-from statecast.serve.asgi import Headers, Rejection, Reply, TooLarge, header, read_body, receiver
+from statecast.serve.asgi import Headers, Rejection, Reply, TooLarge, header, read_body
 from statecast.serve.offer import Offer
 from statecast.values import Json
 
-_BODY_SIZE = 4 * limits.REQUEST_BODY  # Room for escapes. The core holds the parsed body to its own limit.
-_FORMS = (b"application/x-www-form-urlencoded", b"multipart/form-data")
 _PRINTABLE = re.compile(r"[!-~][ -~]*")
 _URL_CHARACTERS = "".join(map(chr, range(0x21, 0x7F)))
 # A captured page must not run its scripts with the origin of the control routes.
@@ -29,35 +24,20 @@ _INERT = ((b"content-security-policy", b"sandbox"), (b"x-content-type-options", 
 async def answer(offer: Offer, episode: Episode, path: str, scope: Scope, receive: Receive) -> Reply:
     query = scope["query_string"].decode(errors="replace")
     try:
-        data = await read_body(receive, _BODY_SIZE)
-        body = await _parse_body(data, scope) if data else None
+        data = await read_body(receive, limits.REQUEST_BODY)
+        body = _parse_body(data, scope) if data else None
         return await offer.request(episode, scope["method"], f"{path}?{query}" if query else path, body, _reply)
     except (Refusal, TooLarge) as refusal:
         raise Rejection(501, refusal.code, refusal.advice) from None
 
 
-async def _parse_body(data: bytes, scope: Scope) -> Json:
-    """JSON whatever its label, since `curl -d` calls everything a form; else a form; else text."""
-    media_type = header(scope, b"content-type").partition(b";")[0].strip().lower()
-    try:
-        return jsontext.parse(data)
-    except ValueError as error:
-        if media_type.endswith(b"json"):
-            raise Refusal("invalid_body", f"The body is not JSON: {error}.") from None
-    if media_type in _FORMS:
-        return await _parse_form(Request(scope, receiver(data)))
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        raise Refusal("invalid_body", "The body is neither JSON, a form nor UTF-8 text.") from None
-
-
-async def _parse_form(request: Request) -> Json:
-    try:
-        form = await request.form(max_files=0)
-    except (HTTPException, MultiPartException, ValueError) as error:
-        raise Refusal("invalid_body", f"The form cannot be read, and may hold no files: {error}") from None
-    return {name: values if len(values := form.getlist(name)) > 1 else values[0] for name in form}
+def _parse_body(data: bytes, scope: Scope) -> Json:
+    """JSON, a form or text, read as the capture's own requests were."""
+    media_type = header(scope, b"content-type").decode("latin-1").partition(";")[0].strip().lower()
+    body = read_request(Stored(data, media_type))
+    if body.problem:
+        raise Refusal("invalid_body", f"The {body.problem}. Send JSON, text or a form without files.")
+    return body.value
 
 
 def _reply(answer: Answer) -> Reply:

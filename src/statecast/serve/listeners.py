@@ -16,9 +16,11 @@ from statecast.errors import UsageError
 def bind(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = min(socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM))  # IPv4 first.
-        return socket.create_server(address, family=family, backlog=2048, dualstack_ipv6=address[0] == "::")
+        listener = socket.create_server(address, family=family, backlog=2048, dualstack_ipv6=address[0] == "::")
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot listen on {host} port {port}: {error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Else a body may wait 40 ms behind its headers.
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:

@@ -1,0 +1,161 @@
+"""What a server costs, by the CPU clock of its process, with one client that waits for each answer."""
+
+import itertools
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import quantiles
+
+from bench.clients import HANDSHAKE, MODERN, REVISIONS, Http, OnStdio, OverHttp
+from bench.figures import Figure
+from bench.learning import load_seconds, name_of
+from bench.timing import in_turns
+from serve.harness import SAMPLE, SERVE, data_part, launched, sample, with_comments
+
+BASELINES = Path(__file__).with_name("baselines")
+ECHO = [sys.executable, BASELINES / "sdk_echo.py"]
+OURS = [*SERVE, SAMPLE]
+AGENTENV = ["agentenv-framework-protocol==0.1.379", "mcp==1.30.0", "httptools==0.9.0", "uvloop==0.24.0"]
+CALLS, ROUNDS = 300, 9
+
+
+def cpu_of(process):
+    return time.clock_gettime(~process.pid << 3 | 2)  # Linux's id for the clock of a process and all its threads.
+
+
+def per_call(process, call):
+    def measure():
+        start = cpu_of(process)
+        for n in range(CALLS):
+            call(n)
+        return (cpu_of(process) - start) / CALLS * 1e6
+
+    return measure
+
+
+def read_or_update(client, n):
+    if n % 2:
+        client.call("get_tasks_by_id", {"id": 1 + n % 10})
+    else:
+        client.call("patch_tasks_by_id", {"id": 1 + n % 10, "body": {"points": n % 23}})
+
+
+def echo(client, n):
+    client.call("echo", {"text": f"Call {n}"})
+
+
+@contextmanager
+def listening(command):
+    """A process that takes its port as its last argument, once it accepts connections."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with launched(port, command=command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    yield process, port
+                    return
+            time.sleep(0.05)
+        raise SystemExit(f"{command} ended at launch")
+
+
+def launch(captures):
+    def until_listed(command):
+        with launched(command=command) as process:
+            assert OnStdio(process, HANDSHAKE).request("tools/list")["tools"]
+            return cpu_of(process) * 1e3
+
+    slowest = max(captures, key=load_seconds)
+    ours, theirs = in_turns([partial(until_listed, [*SERVE, slowest]), partial(until_listed, ECHO)], rounds=7)
+    name = f"Launch to the first `tools/list` ({name_of(slowest)}), beside an SDK echo server"
+    yield Figure(name, ours, "ms", theirs, 1.3)
+
+
+def stdio():
+    for revision in REVISIONS:
+        with launched(command=OURS) as ours, launched(command=ECHO) as theirs:
+            sides = [(ours, read_or_update), (theirs, echo)]
+            cost, baseline = in_turns([per_call(p, partial(call, OnStdio(p, revision))) for p, call in sides], ROUNDS)
+        yield Figure(f"MCP call over stdio, {revision}, beside the SDK's default echo", cost, "µs", baseline, 1)
+
+
+def http():
+    def calls(server, call, revision):
+        process, port = server
+        client = OverHttp(port, revision)
+        measure = per_call(process, partial(call, client))
+        return lambda: (client.http.close(), measure())[1]  # A connection left idle between turns may be dropped.
+
+    commands = [*OURS, "--http", "--port"], ECHO, [_agentenv_python(), BASELINES / "agentenv_echo.py"]
+    with ExitStack() as stack:
+        ours, sdk, agentenv = (stack.enter_context(listening(command)) for command in commands)
+        measures = [calls(*side, revision) for side in ((ours, read_or_update), (sdk, echo)) for revision in REVISIONS]
+        old, new, sdk_old, sdk_new, theirs = in_turns([*measures, calls(agentenv, echo, HANDSHAKE)], ROUNDS)
+    yield Figure(f"MCP call over HTTP, {HANDSHAKE}, beside the SDK's cheapest echo", old, "µs", sdk_old, 1.3)
+    yield Figure(f"MCP call over HTTP, {MODERN}, beside the SDK's cheapest echo", new, "µs", sdk_new, 1.3)
+    yield Figure(f"MCP call over HTTP, {HANDSHAKE}, beside an echo on AgentEnv's server", old, "µs", theirs, 1 / 3)
+
+
+def _agentenv_python():
+    folder = Path(__file__).parents[2] / "build" / "bench-agentenv"
+    if not (folder / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", "--disable-pip-version-check", *AGENTENV], check=True)
+        (folder / "installed").touch()
+    return folder / "bin/python"
+
+
+def app():
+    def reads(process, port):
+        client = Http(port)
+        return per_call(process, lambda n: client.fetch("GET", f"/app/tasks/{1 + n % 10}"))
+
+    with (
+        listening([*OURS, "--http", "--port"]) as ours,
+        listening([sys.executable, BASELINES / "bare_asgi.py"]) as bare,
+    ):
+        cost, baseline = in_turns([reads(*ours), reads(*bare)], 3 * ROUNDS)
+    yield Figure("`/app` read, beside a bare ASGI application", cost, "µs", baseline, 2)
+
+
+def fairness():
+    def rpc(method, params):
+        return json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+
+    add, get = rpc("data/add", data_part(with_comments(sample().episode().get(), 100_000))), rpc("data/get", {})
+    with listening([*OURS, "--http", "--port"]) as (_, port):
+        large = OverHttp(port, MODERN)
+        assert b'"result"' in large.http.fetch("POST", "/agentenv", add)
+        small = OverHttp(port, MODERN, f"/episodes/{json.loads(Http(port).fetch('POST', '/episodes'))['id']}/mcp")
+        quiet = _p99(small, meanwhile=partial(time.sleep, 0.1))
+        for name, work in [
+            ("`data/get`", partial(large.http.fetch, "POST", "/agentenv", get)),
+            ("`data/add`", partial(large.http.fetch, "POST", "/agentenv", add)),
+            ("a list", partial(large.send, large.message("tools/call", name="get_comments"))),
+        ]:
+            name = f"p99 wait of another episode during {name} of 100,000 entities, beside a quiet server"
+            yield Figure(name, _p99(small, work), "ms", quiet)
+
+
+def _p99(client, meanwhile, seconds=6, interval=0.01):
+    """Calls are due at a steady rate, and each is timed from when it was due, so that a stall counts in full."""
+
+    def repeat():
+        while time.perf_counter() < start + seconds:
+            meanwhile()
+
+    start, waits = time.perf_counter(), []
+    background = threading.Thread(target=repeat)
+    background.start()
+    for n in itertools.takewhile(lambda _: background.is_alive(), itertools.count()):
+        due = start + n * interval
+        time.sleep(max(0, due - time.perf_counter()))
+        read_or_update(client, n)
+        waits.append((time.perf_counter() - due) * 1e3)
+    return quantiles(waits, n=100)[-1]
