@@ -147,7 +147,11 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
     provenance: dict[str, Json] = {"source": "state", "view": "list", "type": view.type}
     if len(scope := [text for part, text in where if isinstance(part, int)]) == len(type_.scope_fields):
         provenance["collection"] = type_.collection((*scope, ""))
-    if query and is_listed(model, state, type_, where + equalities(query), not view.habits.hides(query)):
+    if (
+        query
+        and view.envelopes
+        and is_listed(model, state, type_, where + equalities(query), not view.habits.hides(query))
+    ):
         page = view.habits.run(call, reader, state.find(view.type, where), query)
         unordered = view.habits.order is None and not query.sort and len(page.matched) > 1
         if not (query.must_fit and page.has_more) and not (unordered and line and not state.history.called):
@@ -178,7 +182,7 @@ def _is_doubtful(page: Page, query: Query) -> bool:
 
 
 def _member(view: ListView, reader: Reader, entity: Entity, query: Query) -> Json:
-    if view.envelopes[0].pointer is None:
+    if view.counts_only:
         return None
     shown = view.projection.of(reader.complete(entity))
     for pointer, derivation in query.expansions:

@@ -1,7 +1,7 @@
 """Applying a write: which entities the call is about, what happens to each, and what is answered."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from statecast.capture import Record
 from statecast.engine.calls import call_for, locate
@@ -118,6 +118,10 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
         entity = transaction.update(held, facts, case.rules)
     else:
         transaction.delete(entity := held, facts)
+    if also := plan.also:
+        if not (other := locate(transaction.state, also.type, also.addresses, call)):
+            _missing(transaction, also, call)
+        transaction.update(other, transaction.facts(call, also.type, other), also.cases[0].rules)
     if case.touches:
         _touch(transaction, case, call, [each for each in (held, entity) if each])
     if case.kind != "delete":
@@ -126,7 +130,7 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
     return _Written(case, entity, facts)
 
 
-def _missing(transaction: Transaction, plan: Plan, call: Call) -> None:
+def _missing(transaction: Transaction, plan: Plan, call: Call) -> NoReturn:
     if plan.absence:
         raise _Rejected(plan.absence, "missing")
     type_ = transaction.model.types[plan.type]

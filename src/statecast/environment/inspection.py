@@ -70,7 +70,6 @@ def _view(learned: Learned, route: Route) -> dict[str, Json]:
         }
         return row | {"shape": "recorded", "type": None, "reason": reason} | empty
     type_ = model.types[view.type]
-    place = view.pointer if isinstance(view, ItemView) else view.envelopes[0].pointer or ()
     return row | {
         "shape": "document" if type_.is_document else "item" if isinstance(view, ItemView) else "list",
         "type": None if type_.is_document else view.type,
@@ -78,7 +77,7 @@ def _view(learned: Learned, route: Route) -> dict[str, Json]:
         "checked_record_ordinals": sorted(line.record.ordinal for line in view.lines.values() if line.record.succeeded),
         "projected_query_keys": list(view.projected_keys),
         "volatile": sorted(
-            format_pointer("*" if s == ANY else s for s in each) for each in ignored_in(model, view, place)
+            format_pointer("*" if s == ANY else s for s in each) for each in ignored_in(model, view, view.pointer)
         ),
         "facts": _facts(_view_facts(route, view)),
     }

@@ -106,7 +106,7 @@ class Checker:
         else:
             self._confirm(record, [each for each in effects if self._shows(view, each)])
         for effect in effects:
-            effect.item_checked = bool(found) or self._shows(view, effect)
+            effect.item_checked = (bool(found) or self._shows(view, effect)) and not self._taught(record, effect)
         self._last_check[view.type, key] = len(self.writes)
         if shown and found:
             self.take(view.type, key, key, shown[1])
@@ -180,16 +180,13 @@ class Checker:
             keys = {key for key, _ in self.evidence.shown.get(record.position, ())} & {e.key for e in listed.shown}
             shown = [each for each in effects if self._list_shows(view, listed, keys, each)]
             self._confirm(record, shown)
-            self.ledger.settle_list(view.type, where, shown)
+            self.ledger.settle_list(view.type, where, (each for each in shown if not self._taught(record, each)))
         self._last_check[view.type, where] = len(self.writes)
 
     def _compare_list(self, view: ListView, listed: Listed, record: Record) -> Difference | None:
-        envelope = next(
-            (each for each in view.envelopes if isinstance(at(record.answer, each.pointer or ()), list)), None
-        )
-        envelope = envelope or view.envelopes[0]
-        pointer, unknown = envelope.pointer or (), self.taint.unknown[view.type]
-        ignored = ignored_in(self.model, view, pointer) | set(envelope.vague)
+        envelope = next((e for e in view.envelopes if isinstance(at(record.answer, e.pointer or ()), list)), None)
+        pointer, unknown = envelope.pointer or () if envelope else view.pointer, self.taint.unknown[view.type]
+        ignored = ignored_in(self.model, view, pointer) | set(envelope.vague if envelope else ())
         ordered = listed.page and (view.habits.order or listed.query.sort) and not unknown
         ours, theirs = at(listed.result.body, pointer), at(record.answer, pointer)
         keys = [key for key, _ in self.evidence.shown.get(record.position, ())]
@@ -221,7 +218,7 @@ class Checker:
                 ordinals.append(record.ordinal)
 
     def _taught(self, record: Record, effect: Effect) -> bool:
-        return self.evidence.observed_in.get(effect.record.position) == record.position
+        return self.evidence.observed_in.get((effect.record.position, effect.entity.type)) == record.position
 
     def _fail(
         self, view: View, tool: str, record: Record, subject: Key | Where, effects: list[Effect], found: Difference

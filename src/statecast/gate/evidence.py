@@ -25,7 +25,8 @@ class Evidence:
     outcomes: Mapping[int, Sequence[Outcome]]
     shown: Mapping[int, Sequence[tuple[Key, Mapping[str, Json]]]]  # The entities that each read showed.
     initial: frozenset[int]  # The reads that the initial state was made from.
-    observed_in: Mapping[int, int]  # For an exemplar whose own answer did not show its effect, the read that did.
+    # By an exemplar's position and type, the read that showed an effect which its own answer did not.
+    observed_in: Mapping[tuple[int, str], int]
     skew: float = 0  # How far the application's clock is ahead of the recorder's.
 
 

@@ -16,7 +16,7 @@ from statecast.learn.moments import starting_state, trace_moments
 from statecast.learn.plans import Planner, Withheld
 from statecast.learn.references import find_references
 from statecast.learn.rejections import share_constraints
-from statecast.learn.side_effects import find_stamps
+from statecast.learn.side_effects import find_offspring, find_stamps
 from statecast.learn.sightings import Epochs, Seen, collect
 from statecast.learn.staleness import outdated_recordings, related_writes
 from statecast.learn.steps import Step, Stepper
@@ -51,6 +51,7 @@ def learn(capture: Capture) -> Learned:
     find_references(study)
     find_formulas(study)
     find_delete_policies(study)
+    find_offspring(study)
     trace_moments(study)
     find_aggregates(study)
     views = find_views(study)
@@ -127,9 +128,9 @@ def _evidence(study: Study) -> Evidence:
     outcomes, observed_in, exemplars = defaultdict(list), {}, set()
     for step in (step for step in study.steps if step.old_key or step.key):
         outcomes[step.record.position].append(Outcome(step.type, step.old_key, step.key, step.after))
-        if step.after and (step.route, step.kind) not in exemplars and step.kind != "delete":
-            exemplars.add((step.route, step.kind))
-            observed_in |= {} if step.observed_in is None else {step.record.position: step.observed_in}
+        if step.after and (step.route, step.type, step.kind) not in exemplars and step.kind != "delete":
+            exemplars.add((step.route, step.type, step.kind))
+            observed_in |= {} if step.observed_in is None else {(step.record.position, step.type): step.observed_in}
     readings = [
         (subject, each)
         for subject in study.subjects.values()

@@ -34,19 +34,15 @@ class Example:
     def old(self, pointer: Pointer) -> Json:
         return at(self.known_before, pointer) if pointer[0] in self.known_before else UNKNOWN
 
-    def changed(self, pointer: Pointer) -> bool:
-        return (old := self.old(pointer)) is not UNKNOWN and not same(old, self.want(pointer))
+    def changed(self, pointer: Pointer, link: Link | None = None) -> bool:
+        return (old := self.old(pointer)) is not UNKNOWN and not _alike(old, self.want(pointer), link)
 
     def passes(self, rule: Rule, pointer: Pointer, link: Link | None = None) -> bool:
         try:
-            got, wanted = rule.value(self.facts), self.want(pointer)
+            got = rule.value(self.facts)
         except Refusal:
             return False
-        if link and link.embedded and got and wanted and isinstance(got, list) == isinstance(wanted, list):
-            # The rest of a copy follows its entity whenever it is read.
-            ours, theirs = (sorted(map(text_of, spread(each, link.inner))) for each in (got, wanted))
-            return ours == theirs and len(spread(got, ())) == len(ours)
-        return got is not UNKNOWN and same(got, wanted)
+        return got is not UNKNOWN and _alike(got, self.want(pointer), link)
 
     def _mint(self, rule: Generated, facts: Facts) -> Json:
         value = self.want(rule.pointer)
@@ -83,3 +79,11 @@ def _present(fields: dict[str, Json]) -> dict[str, Json]:
 
 def _unset(rule: Generated, facts: Facts) -> Json:
     return UNKNOWN
+
+
+def _alike(a: Json, b: Json, link: Link | None) -> bool:
+    """Copies are alike when they are of the same entities, since the rest follows those whenever it is read."""
+    if not (link and link.embedded and a and b and isinstance(a, list) == isinstance(b, list)):
+        return same(a, b)
+    ours, theirs = (sorted(map(text_of, spread(each, link.inner))) for each in (a, b))
+    return ours == theirs and len(spread(a, ())) == len(ours)

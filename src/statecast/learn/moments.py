@@ -62,6 +62,8 @@ def trace_moments(study: Study) -> None:
             if event.key and event.kind == "update" and not changed_fields(event):
                 unsure |= {(event.type, event.key)}
             study.around[event] = before, world.state
+            for each in study.offspring.get(event, ()):
+                _observe(world, each.shown.place.type.name, each.key, each.key, each.fields)
         study.moments[position] = Moment(world.state, unsure)
 
 

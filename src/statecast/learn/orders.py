@@ -61,6 +61,9 @@ def _candidates(
     for column in telling + (labels if len(longest.listed) > 3 and not created else []):
         if len({text_of(column.values(longest.reader, entity)) for entity in longest.listed}) > 1:
             yield from _by(column)
+    scope = tuple(SortKey(Column(pointer)) for pointer in draft.scope_fields if pointer)
+    if len(longest.listed) > 3 and len({entity.key[:-1] for entity in longest.listed}) > 1:
+        yield Order((*scope, SortKey(identity, folded=False)))
     yield from (Order(), None, Order((NEWEST_FIRST,)))
     rest = dict.fromkeys([identity, *labels, *(each for each in columns if each.entry is None)])
     plain = [column for column in rest if len(column.pointer) == 1 or column.pointer[0] not in subject.derived]
@@ -68,7 +71,6 @@ def _candidates(
         yield from _by(column)
     for tree in (link for link in study.links_to(subject.name) if link.source == subject.name and not link.many):
         yield from (Order((SortKey(column),), tree) for column in labels)
-    scope = tuple(SortKey(Column(pointer)) for pointer in draft.scope_fields if pointer)
     for column in plain if scope else ():
         yield Order((*scope, SortKey(column, folded=False)))
     for column in clocks + [each for each in columns if columns[each] in ("number", "boolean")][:12]:

@@ -60,6 +60,8 @@ class Planner:
             if not (selector := self._selector(route, target)):
                 return Withheld("no-state-target", "no recorded list shows what its filter selects")
             plan = replace(plan, selector=selector)
+        if target.also and isinstance(also := self.plan(route, target.also), Plan) and also.effect == "update":
+            plan = replace(plan, also=also)
         items = (view for view in self.views.values() if isinstance(view, ItemView) and view.type == subject.name)
         absences = sorted((view.absence for view in items if view.absence), key=lambda record: -record.position)
         return with_constraints(self.study, route, target, plan, next(iter(absences), None))

@@ -54,7 +54,7 @@ class Field:
 
     @cached_property
     def changes(self) -> list[Example]:
-        return [each for each in self.examples if each.changed(self.pointer)]
+        return [each for each in self.examples if each.changed(self.pointer, self.link)]
 
     @cached_property
     def link(self) -> Link | None:
@@ -329,9 +329,7 @@ def repeats(field: Field) -> Iterator[Rule]:
         for target in link.targets(facts.reader.state, facts.draft):
             for name, held in target.fields.items():
                 distinctive = isinstance(held, str) and looks_random(held)
-                if type(held) is type(value) and (
-                    distinctive or (names.nested(name, field.name) and (field.varies or field.link))
-                ):
+                if type(held) is type(value) and (distinctive or (names.nested(name, field.name) and field.varies)):
                     yield Follow(link, name)
 
 

@@ -150,7 +150,8 @@ def _plain(
             continue
         if handle.subject is subject and all(v.entity.key in handle.keys.get(text_of(each), ()) for each, v in found):
             continue
-        about, noun = names.core(name) - stems(handle.name), stems(names.noun(handle.subject.name))
+        noun = stems(names.noun(handle.subject.name))
+        about = names.core(name) - (stems(handle.name) - noun)
         counts = (
             not many and stems(name) != set(name.lower().split()) and name.endswith("s") and not names.is_id_name(name)
         )

@@ -10,7 +10,6 @@ from statecast.gate.taint import are_related
 from statecast.learn import names
 from statecast.learn.examples import Example, example_of
 from statecast.learn.explain import Explainer
-from statecast.learn.history import Life
 from statecast.learn.proposals import clock_of
 from statecast.learn.sightings import Sighting
 from statecast.learn.steps import Step
@@ -103,47 +102,55 @@ def find_touches(study: Study, stamps: Stamps, steps: list[Step]) -> tuple[Touch
     return tuple(touches)
 
 
+def find_offspring(study: Study) -> None:
+    """An entity that no write of its own made came with the newest of the created entities that it points at."""
+    stepped = {step.record for step in study.steps}
+    writes = (r for route in study.capture.routes if route.changes_state for r in route.records if not r.rejected)
+    unknown = [record for record in writes if record not in stepped]
+    for subject in study.subjects.values():
+        made: dict[tuple[Link, str], list[Step]] = defaultdict(list)
+        for link in (links := study.links_from(subject.name)):
+            for step in study.subjects[link.target].steps:
+                if step.kind == "create" and step.key:
+                    made[link, link.pointing_at(Entity("", step.key, step.after))[0][1]].append(step)
+        initial = {entity.key for entity in subject.initial}
+        for first in (life.events[0] for life in subject.lives if made):
+            if isinstance(first, Sighting) and first.key not in initial:
+                entity, position = Entity("", first.key, first.fields), first.record.position
+                parents = [
+                    step
+                    for link in links
+                    for text in entity.texts(link.attribute)
+                    for step in made[link, text]
+                    if step.record.position < position and (step.key or ())[: link.shared] == first.key[: link.shared]
+                ]
+                parent = max(parents, key=lambda step: step.record.position, default=None)
+                if parent and not any(
+                    parent.record.position < each.position < position and are_related(each.path, subject.name)
+                    for each in unknown
+                ):
+                    study.offspring.setdefault(parent, []).append(first)
+
+
 def find_spawns(study: Study, examples: list[Example]) -> tuple[Spawn, ...]:
-    """Entities that no write of their own made, and that point at a newly created one when first seen."""
-    spawns = []
-    for link in study.links_to(examples[0].step.type):
-        subject = study.subjects[link.source]
-        unmade = [
-            life
-            for life in subject.lives
-            if isinstance(life.events[0], Sighting) and not study.start.get(life.type, life.key)
-        ]
+    spawns: list[Spawn] = []
+    for subject in study.subjects.values():
         broods = {
-            each: brood
-            for each in examples
-            if (brood := [life for life in unmade if _came_with(study, subject, link, life, each)])
+            example: brood
+            for example in examples
+            if (brood := [s for s in study.offspring.get(example.step, ()) if s.shown.place.type is subject.seen.draft])
         }
         if len({len(brood) for brood in broods.values()}) == 1:
-            found = [
-                _spawn(study, subject, dict(zip(broods, lives, strict=True)))
-                for lives in zip(*broods.values(), strict=True)
-            ]
-            spawns += [spawn for spawn in found if spawn] if all(found) else []
+            alike = (dict(zip(broods, sightings, strict=True)) for sightings in zip(*broods.values(), strict=True))
+            found = [_spawn(study, subject, each) for each in alike]
+            spawns += filter(None, found) if all(found) else ()
     return tuple(spawns)
 
 
-def _came_with(study: Study, subject: Subject, link: Link, life: Life, example: Example) -> bool:
-    first, step = life.sightings[0], example.step
-    parent = Entity(step.type, step.key or (), example.facts.fields)
-    if first.record.position < step.record.position or not Entity("", first.key, first.fields).meets(
-        link.pointing_at(parent)
-    ):
-        return False
-    stepped = {each.record for each in study.steps}
-    writes = (r for route in study.capture.routes if route.changes_state for r in route.records if not r.rejected)
-    unknown = (r for r in writes if r not in stepped and step.record.position < r.position < first.record.position)
-    return not any(are_related(record.path, subject.name) for record in unknown)
-
-
-def _spawn(study: Study, subject: Subject, lives: dict[Example, Life]) -> Spawn | None:
+def _spawn(study: Study, subject: Subject, sightings: dict[Example, Sighting]) -> Spawn | None:
     examples = []
-    for parent, life in lives.items():
-        first, base = life.sightings[0], example_of(study, parent.step)
+    for parent, first in sightings.items():
+        base = example_of(study, parent.step)
         fields = dict(first.fields)
         facts = replace(
             base.facts, type=subject.name, key=list(first.key[:-1]), fields=fields, primary=parent.facts.fields

@@ -105,6 +105,9 @@ class Stepper:
             (self._named if target.addresses else self._created)(step)
             self._note(step)
             steps.append(step)
+        if target.also:
+            steps.append(Step(record, route, target.also, call, MISSING))
+            self._named(steps[-1])
         return steps
 
     @staticmethod

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from statecast.capture import Capture, Record
 from statecast.learn.history import Life
-from statecast.learn.sightings import Seen
+from statecast.learn.sightings import Seen, Sighting
 from statecast.learn.steps import Step
 from statecast.model.types import Cover, EntityType, Fact
 from statecast.rules.facts import Rule
@@ -66,6 +66,7 @@ class Study:
     links: list[Link] = field(default_factory=list)
     pictures: dict[Link, Picture] = field(default_factory=dict)
     on_delete: dict[Link, OnDelete] = field(default_factory=dict)
+    offspring: dict[Step, list[Sighting]] = field(default_factory=dict)  # What came with each create.
     start: State = field(default_factory=lambda: State({}))
     moments: dict[int, Moment] = field(default_factory=dict)  # By position; the initial reads have none.
     around: dict[Step, tuple[State, State]] = field(default_factory=dict)  # Before and after each step.

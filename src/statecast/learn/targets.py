@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from statecast.capture import Capture, Record, Route
 from statecast.engine.calls import recorded_call
@@ -30,6 +30,7 @@ class Target:
     each: Pointer | None = None
     is_action: bool = False  # A verb or a part of the entity, not a plain write of its members.
     filtered: bool = False
+    also: Target | None = None  # Another entity that the same members name more exactly.
 
     @property
     def draft(self) -> Draft:
@@ -97,7 +98,15 @@ def find_target(capture: Capture, route: Route, registers: list[Register]) -> Ta
     near = [each for each in entities if closeness[each] == nearest > len(capture.base_path)]
     near = near or [each for each in entities if akin(names.noun(each.seen.draft.name), names.noun(route.template))]
     named = (_in_body(each, route, calls, distinctive=not near) for each in near or entities)
-    return next(filter(None, named), None) or _linked_create(route, calls, near + entities)
+    if target := next(filter(None, named), None):
+        others = (_in_body(each, route, calls, distinctive=False) for each in entities if target.is_action)
+        return replace(target, also=next((each for each in others if each and _is_within(each, target)), None))
+    return _linked_create(route, calls, near + entities)
+
+
+def _is_within(inner: Target, outer: Target) -> bool:
+    ours, theirs = ({source for source, _ in each.addresses[0]} for each in (inner, outer))
+    return inner.each is None and outer.each is None and ours > theirs
 
 
 def _common_prefix(stem: str, template: str) -> int:

@@ -14,10 +14,11 @@ from statecast.learn.arguments import RoleFinder, paging_of, sorts
 from statecast.learn.orders import find_hidden, find_order
 from statecast.learn.sightings import Reading, Shown, free_arguments
 from statecast.learn.study import Study, Subject
-from statecast.learn.survey import stem_of
+from statecast.learn.survey import Place, stem_of
 from statecast.learn.trials import Trial, columns_of, trials_of
 from statecast.model.types import Projection, shown_name, split_view_field, where_of
 from statecast.model.views import Envelope, ItemView, Line, LineKey, ListView, View, line_of
+from statecast.rules.conditions import Column
 from statecast.rules.facts import Source
 from statecast.rules.links import Derivation, Joined, Mirror, Picture
 from statecast.rules.pages import Figure, Habits, Page
@@ -224,59 +225,69 @@ def _joins(study: Study, subject: Subject, values: list[Json]) -> Iterator[Deriv
 
 
 def _list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
-    place, columns = shown.place, columns_of(subject)
-    given = _expansions(study, subject, shown)
-    trials = [
-        each for each in trials_of(study, subject, shown) if all(source in given for source in each.reading.shaping)
-    ]
+    place, columns, given = shown.place, columns_of(subject), _expansions(study, subject, shown)
+    trials = [each for each in trials_of(study, subject, shown) if given.keys() >= set(each.reading.shaping)]
     if not trials:
         return None
-    unsorted = [each for each in trials if not any(map(sorts, each.arguments))]
-    limit = envelopes.default_limit(place, trials)
-    whole = len(study.start.find(subject.name))
-    unfiltered = [each for each in trials if _is_unfiltered(each, limit, given)]
-    shows_only = find_hidden(subject, columns, unfiltered)
-    order = (
-        find_order(study, subject, columns, unsorted)
-        if any(len(e.listed) > 1 for e in unsorted) or len(unsorted) == len(trials)
-        else None
-    )
-    habits = Habits(order, shows_only, limit)
-    _forget_lost(trials, unfiltered, habits)
-    trials = [
-        e
-        for e in trials
-        if not envelopes.reports_more(
-            envelopes.members_of(place, e), max(len(e.pool), 0 if not e.initial else whole if not e.where else 0)
-        )
-        or not e.initial
-    ]
+    habits = _habits(study, subject, place, columns, trials, given)
+    trials = [each for each in trials if not _counts_more(place, each)]
     roles = RoleFinder(subject, columns, habits, trials).find(given)
     ran = {each: found for each in trials if each.passes(habits, roles) and (found := each.run(habits, roles))}
     forms, minted = envelopes.find_envelopes(place, roles, columns, {trial: page for trial, (_, page) in ran.items()})
     for trial, (query, page) in ran.items():
         form = next(each for each in forms if each.pointer == place.pointer_in(trial.record))
         if trial.initial and _lists_all(shown, trial, query, page, form):
-            lifted = not habits.hides(query)
-            hidden_by = shows_only.columns[0].pointer[0] if shows_only else None
-            cover = frozenset(trial.where) | {
-                each for each in equalities(query) if at(list(each[0] or ()), (0,)) != hidden_by
-            }
-            subject.covers[cover] = lifted or subject.covers.get(cover, False)
-    first = shown.readings[0].record
+            hidden_by = habits.shows_only.columns[0].pointer[:1] if habits.shows_only else None
+            narrowing = {each for each in equalities(query) if isinstance(each[0], int) or each[0][:1] != hidden_by}
+            cover = frozenset(trial.where) | narrowing
+            subject.covers[cover] = not habits.hides(query) or subject.covers.get(cover, False)
     return ListView(
         type=subject.name,
         projection=_projection(study, subject, shown),
-        roles=roles if forms else {},
-        needed=_needed(shown, roles) if forms else frozenset({("query", "")}),
+        roles=roles,
+        needed=_needed(shown, roles),
         lines=_lines(subject, shown, roles),
         absence=_absence(study, subject, shown),
         projected_keys=_projected_keys(shown),
         volatile=frozenset(minted),
         address=place.addresses[0],
-        envelopes=tuple(forms) or (Envelope(first, place.pointer_in(first)),),
+        envelopes=tuple(forms),
         habits=habits,
+        pointer=place.pointer,
     )
+
+
+def _habits(
+    study: Study,
+    subject: Subject,
+    place: Place,
+    columns: Mapping[Column, str],
+    trials: list[Trial],
+    given: Mapping[Source, Role],
+) -> Habits:
+    unsorted = [each for each in trials if not any(map(sorts, each.arguments))]
+    shows_order = len(unsorted) == len(trials) or any(len(each.listed) > 1 for each in unsorted)
+    order = find_order(study, subject, columns, unsorted) if shows_order else None
+    habits = Habits(order, None, envelopes.default_limit(place, trials))
+    unfiltered = [each for each in trials if _is_unfiltered(each, habits.limit, given)]
+    whole = unfiltered or _narrowed(subject, columns, habits, trials, given)
+    habits = replace(habits, shows_only=find_hidden(subject, columns, whole))
+    _forget_lost(trials, unfiltered, habits)
+    return habits
+
+
+def _narrowed(
+    subject: Subject, columns: Mapping[Column, str], habits: Habits, trials: list[Trial], given: Mapping[Source, Role]
+) -> list[Trial]:
+    """Where every call filters, the lists with their pools cut down by the filters that the initial ones show."""
+    roles = RoleFinder(subject, columns, habits, [each for each in trials if each.initial]).find(given)
+    pages = ((each, found[1]) for each in trials if (found := each.run(habits, roles)))
+    return [replace(each, pool=page.matched) for each, page in pages if not (page.offset or page.has_more)]
+
+
+def _counts_more(place: Place, trial: Trial) -> bool:
+    """Whether an initial list's envelope counts entities that no read showed, so that it cannot be computed."""
+    return trial.initial and envelopes.reports_more(envelopes.members_of(place, trial), len(trial.pool))
 
 
 def _is_unfiltered(trial: Trial, limit: int | None, shaping: Mapping[Source, Role]) -> bool:
@@ -335,7 +346,14 @@ def _count_view(study: Study, route: Route, views: Mapping[str, View]) -> ListVi
             }
             envelope = Envelope(records[0], None, ((members[0][0], _TOTAL),))
             return (
-                replace(view, envelopes=(envelope,), lines=calls, habits=replace(view.habits, limit=None), absence=None)
+                replace(
+                    view,
+                    envelopes=(envelope,),
+                    lines=calls,
+                    habits=replace(view.habits, limit=None),
+                    counts_only=True,
+                    absence=None,
+                )
                 if calls
                 else None
             )

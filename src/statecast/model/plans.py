@@ -111,6 +111,7 @@ class Plan:
     each: Pointer | None = None  # The array in the body whose elements are written one by one.
     selector: Selector | None = None
     batch: Batch | None = None
+    also: Plan | None = None  # The update of a second entity that the call names.
     bulk_reply: Reply | None = None
     constraints: tuple[tuple[Constraint, Record | None], ...] = ()  # Without a record, a broken one is a refusal.
     absence: Record | None = None

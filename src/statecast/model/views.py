@@ -67,8 +67,10 @@ class Envelope:
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class ListView(BaseView):
     address: Address
-    envelopes: tuple[Envelope, ...]
+    envelopes: tuple[Envelope, ...]  # None at all when no recorded list could be computed.
     habits: Habits
+    pointer: Pointer  # Where the array usually is.
+    counts_only: bool = False
 
 
 View: TypeAlias = ItemView | ListView
