@@ -1,0 +1,44 @@
+"""A task as AgentEnv's steps, with the seed and the verifier that they name."""
+
+import json
+from importlib import resources
+
+from statecast.export.templates import fill
+from statecast.grade import Task
+from statecast.grade.task import terms_of
+from statecast.values import Json
+
+SMOKE = "smoke"
+
+
+def smoke_files(environment: str, seed: bytes | None, check: Json) -> dict[str, bytes]:
+    return _files(SMOKE, environment, seed, [], fill("smoke.py", check=_literal(check)))
+
+
+def task_files(name: str, environment: str, task: Task) -> dict[str, bytes]:
+    agent = [
+        {"id": "agent", "type": "deploy_agent", "env_ids": [environment]},
+        {"id": "prompt", "type": "prompt_agent", "prompt": task.prompt},
+    ]
+    matching = (resources.files("statecast.grade") / "matching.py").read_text(encoding="utf-8")
+    verifier = fill("verify.py", matching=matching, terms=_literal(terms_of(task)))
+    return _files(name, environment, task.episode().get_json(), agent, verifier)
+
+
+def _files(name: str, environment: str, seed: bytes | None, agent: list[Json], verifier: bytes) -> dict[str, bytes]:
+    files = {f"artifacts/check-{name}/verify.py": verifier}
+    steps = [{"id": "env", "type": "deploy_env", "env_id": environment}]
+    if seed is not None:
+        files[f"artifacts/seed-{name}/seed.json"] = seed
+        files[f"artifacts/seed-{name}/artifact.toml"] = (
+            f'type = "environment"\nenvironment_name = "{environment}"\n'.encode()
+        )
+        steps.append({"id": "seed", "type": "load_artifact", "env_id": environment, "artifact_id": f"seed-{name}"})
+    check = {"env_id": environment, "file_artifact_id": f"check-{name}", "verifier_id": "check"}
+    steps += [*agent, {"id": "check", "type": "env_outcome_verifier", **check}]
+    return files | {f"tasks/{name}.json": json.dumps(steps, indent=2).encode() + b"\n"}
+
+
+def _literal(value: Json) -> str:
+    """JSON text as one Python string literal, so that no captured text can become code."""
+    return ascii(json.dumps(value, separators=(",", ":")))
