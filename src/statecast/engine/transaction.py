@@ -45,14 +45,15 @@ class Transaction:
         _run(rules, facts)
         if not (id_ := type_.id_of(facts.fields)) and direct:
             raise Refusal("invalid_body", f"{quoted(type_.id_field)} must be an integer or text that is not empty.")
-        position = -self.state.next_position if type_.inserts_first else self.state.next_position
+        position = -self.state.next_position if type_.placement == "first" else self.state.next_position
         entity = Entity(type_.name, (*facts.key, id_ or ""), facts.fields, position)
         self._swap(Change(None, entity, rules, facts if direct else None))
         return entity
 
     def update(self, old: Entity, facts: Facts, rules: FieldRules, direct: bool = True) -> Entity:
         _run(rules, facts)
-        new = self._settled(old, Entity(old.type, old.key, facts.fields, old.position, (), old.doubtful), rules)
+        position = self.state.next_position if self.model.types[old.type].placement == "rewritten" else old.position
+        new = self._settled(old, Entity(old.type, old.key, facts.fields, position, (), old.doubtful))
         self.replace(Change(old, new, rules, facts if direct else None))
         return new
 
@@ -87,7 +88,7 @@ class Transaction:
             raise Refusal("resource_constraint", "the state would pass its limit of 32 MiB. Delete something first.")
         self.changes.append(change)
 
-    def _settled(self, old: Entity, new: Entity, rules: FieldRules = ()) -> Entity:
+    def _settled(self, old: Entity, new: Entity) -> Entity:
         """`new` with the key that its fields now give, and with the fields that are made of changed ones."""
         type_ = self.model.types[old.type]
         scope = [

@@ -221,6 +221,8 @@ def _shares(steps: list[Step], name: str, old: Json, new: Json) -> list[tuple[St
     if len(steps) == 1:
         return [(steps[0], old, new)]
     if mentioning := [step for step in steps if mentions(step, name)]:
+        if old is UNKNOWN and steps[0].kind == "create" and steps[0].shown and isinstance(new, list):
+            old = MISSING  # The create's answer left an empty array out.
         return [(mentioning[-1], old if len(mentioning) == 1 else UNKNOWN, new)]
     if old is not UNKNOWN and same(old, new):
         return [(step, old, new) for step in steps]

@@ -51,7 +51,7 @@ def core(name: object) -> frozenset[str]:
 def nested(a: object, b: object) -> bool:
     """Whether one name says all that the other does."""
     ours, theirs = core(a), core(b)
-    return bool(ours and theirs) and (ours <= theirs or theirs <= ours)
+    return bool(ours and theirs) and (ours <= theirs or theirs <= ours or f"{a}es" == b or f"{b}es" == a)
 
 
 def literals(template: str) -> list[str]:

@@ -6,8 +6,9 @@ from statecast.learn import names
 from statecast.learn.steps import Step
 from statecast.learn.study import Study, Subject
 from statecast.learn.trials import Trial
+from statecast.model.types import Placement
 from statecast.rules.conditions import Column, Condition, Order, SortKey
-from statecast.state import Entity
+from statecast.state import Entity, Key
 from statecast.values import at, same, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import stems
@@ -27,11 +28,11 @@ def find_order(study: Study, subject: Subject, columns: Mapping[Column, str], tr
     if not trials:
         return Order()
     for order in _candidates(study, subject, columns, trials):
-        if order is None:
-            if all(_new_ones_lead(study, each) for each in trials):
-                subject.inserts_first = True
-                for trial in trials:
-                    _lead_with_new(study, trial)
+        if isinstance(order, str):
+            if all(
+                _placed(study, subject, each, each.listed, order) == [e.key for e in each.listed] for each in trials
+            ):
+                subject.placement = order
                 return Order()
         elif all(is_in_order(order, trial) for trial in trials):
             return order
@@ -48,8 +49,7 @@ def clock_columns(columns: Mapping[Column, str], trial: Trial) -> list[Column]:
 
 def _candidates(
     study: Study, subject: Subject, columns: Mapping[Column, str], trials: list[Trial]
-) -> Iterator[Order | None]:
-    """None stands for "new entities go first", which is no sort."""
+) -> Iterator[Order | Placement]:
     longest, draft = trials[0], subject.seen.draft
     identity = Column(draft.id_pointers[0])
     numbered = all(entity.key[-1].isdigit() for entity in longest.listed)
@@ -64,7 +64,9 @@ def _candidates(
     scope = tuple(SortKey(Column(pointer)) for pointer in draft.scope_fields if pointer)
     if len(longest.listed) > 3 and len({entity.key[:-1] for entity in longest.listed}) > 1:
         yield Order((*scope, SortKey(identity, folded=False)))
-    yield from (Order(), None, Order((NEWEST_FIRST,)))
+    yield from (Order(), Order((NEWEST_FIRST,)))
+    yield "first"
+    yield "rewritten"
     rest = dict.fromkeys([identity, *labels, *(each for each in columns if each.entry is None)])
     plain = [column for column in rest if len(column.pointer) == 1 or column.pointer[0] not in subject.derived]
     for column in plain:
@@ -86,17 +88,24 @@ def _by(column: Column) -> Iterator[Order]:
     yield Order((SortKey(column, nulls_last=True),))
 
 
-def _new_ones_lead(study: Study, trial: Trial) -> bool:
-    positions = [_leading(study, entity).position for entity in trial.listed]
-    return positions == sorted(positions)
+def _placed(study: Study, subject: Subject, trial: Trial, entities: list[Entity], placement: Placement) -> list[Key]:
+    written = {
+        step.key: index for index, step in enumerate(subject.steps) if step.record.position < trial.record.position
+    }
+
+    def position(entity: Entity) -> tuple[int, int]:
+        if placement == "rewritten":
+            return written.get(entity.key, -1), entity.position
+        return 0, -entity.position if entity.position >= study.start.next_position else entity.position
+
+    return [entity.key for entity in sorted(entities, key=position)]
 
 
-def _leading(study: Study, entity: Entity) -> Entity:
-    return entity._replace(position=-entity.position) if entity.position >= study.start.next_position else entity
-
-
-def _lead_with_new(study: Study, trial: Trial) -> None:
-    trial.pool = sorted((_leading(study, entity) for entity in trial.pool), key=lambda entity: entity.position)
+def place_pools(study: Study, subject: Subject, trials: list[Trial]) -> None:
+    """The moments put every new entity last. This gives the trials the type's own placement."""
+    for trial in trials if subject.placement != "last" else ():
+        by_key = {entity.key: entity for entity in trial.pool}
+        trial.pool = [by_key[key] for key in _placed(study, subject, trial, trial.pool, subject.placement)]
 
 
 def find_hidden(subject: Subject, columns: Mapping[Column, str], trials: list[Trial]) -> Condition | None:

@@ -9,7 +9,7 @@ from statecast.capture import Capture, Record
 from statecast.learn.history import Life
 from statecast.learn.sightings import Seen, Sighting
 from statecast.learn.steps import Step
-from statecast.model.types import Cover, EntityType, Fact
+from statecast.model.types import Cover, EntityType, Fact, Placement
 from statecast.rules.facts import Rule
 from statecast.rules.links import Derivation, Link, OnDelete, Picture, Reader
 from statecast.state import Entity, Key, State
@@ -46,7 +46,7 @@ class Subject:
     derived: dict[str, Derivation] = field(default_factory=dict)
     formulas: dict[Pointer, Rule] = field(default_factory=dict)
     covers: dict[Cover, bool] = field(default_factory=dict)
-    inserts_first: bool = False
+    placement: Placement = "last"
     facts: list[Fact] = field(default_factory=list)
 
     @property
@@ -98,7 +98,7 @@ class Study:
             tuple(self.links_to(draft.name)),
             frozenset(subject.seen.volatile),
             subject.covers,
-            subject.inserts_first,
+            subject.placement,
             _spellings(subject.seen),
             tuple(subject.facts),
         )

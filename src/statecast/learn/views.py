@@ -11,7 +11,7 @@ from statecast.engine.reads import equalities
 from statecast.gate.checks import is_absence
 from statecast.learn import envelopes
 from statecast.learn.arguments import RoleFinder, paging_of, sorts
-from statecast.learn.orders import find_hidden, find_order
+from statecast.learn.orders import find_hidden, find_order, place_pools
 from statecast.learn.sightings import Reading, Shown, free_arguments
 from statecast.learn.study import Study, Subject
 from statecast.learn.survey import Place, stem_of
@@ -237,8 +237,9 @@ def _list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
     for trial, (query, page) in ran.items():
         form = next(each for each in forms if each.pointer == place.pointer_in(trial.record))
         if trial.initial and _lists_all(shown, trial, query, page, form):
-            hidden_by = habits.shows_only.columns[0].pointer[:1] if habits.shows_only else None
-            narrowing = {each for each in equalities(query) if isinstance(each[0], int) or each[0][:1] != hidden_by}
+            narrowing = {
+                each for each in equalities(query) if isinstance(each[0], int) or not habits.yields_to(each[0])
+            }
             cover = frozenset(trial.where) | narrowing
             subject.covers[cover] = not habits.hides(query) or subject.covers.get(cover, False)
     return ListView(
@@ -268,6 +269,7 @@ def _habits(
     unsorted = [each for each in trials if not any(map(sorts, each.arguments))]
     shows_order = len(unsorted) == len(trials) or any(len(each.listed) > 1 for each in unsorted)
     order = find_order(study, subject, columns, unsorted) if shows_order else None
+    place_pools(study, subject, trials)
     habits = Habits(order, None, envelopes.default_limit(place, trials))
     unfiltered = [each for each in trials if _is_unfiltered(each, habits.limit, given)]
     whole = unfiltered or _narrowed(subject, columns, habits, trials, given)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from statecast.capture import fill_template
 from statecast.errors import Refusal
@@ -15,6 +15,9 @@ from statecast.values import MISSING, Json, Pointer, at, put, quoted, text_of
 
 Address: TypeAlias = tuple[tuple[Source, Attribute], ...]
 """Which part of a call gives which attribute of the entities that it is about."""
+
+Placement: TypeAlias = Literal["last", "first", "rewritten"]
+"""Where a new entity goes in its collection. "rewritten" is last, and an updated one moves there too."""
 
 Cover: TypeAlias = frozenset[tuple[Attribute, str]]
 
@@ -99,7 +102,7 @@ class EntityType:
     incoming: tuple[Link, ...] = ()
     volatile: frozenset[str] = frozenset()
     covers: Mapping[Cover, bool] = field(default_factory=dict)  # What was listed in full; True with hidden ones too.
-    inserts_first: bool = False
+    placement: Placement = "last"
     spellings: Mapping[Key, str] = field(default_factory=dict)  # Each collection's path as it was recorded.
     facts: tuple[Fact, ...] = ()
 

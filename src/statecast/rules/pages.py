@@ -14,7 +14,7 @@ from statecast.rules.facts import Call, Source, name_source
 from statecast.rules.links import Reader
 from statecast.rules.roles import Query, cursor_for
 from statecast.state import Entity
-from statecast.values import MISSING, Json, text_of
+from statecast.values import MISSING, Json, Pointer, text_of
 
 
 class Page(NamedTuple):
@@ -46,8 +46,12 @@ class Habits:
     def hides(self, query: Query) -> bool:
         if self.shows_only is None or query.shows_hidden:
             return False
-        name = self.shows_only.columns[0].pointer[0]
-        return not any(len(each.columns) == 1 and each.columns[0].pointer[0] == name for each in query.conditions)
+        return not any(len(each.columns) == 1 and self.yields_to(each.columns[0].pointer) for each in query.conditions)
+
+    def yields_to(self, pointer: Pointer) -> bool:
+        """Whether a filter on this field replaces the default one: the same field, or the name of the same object."""
+        own = self.shows_only.columns[0].pointer if self.shows_only else ()
+        return pointer == own or (pointer[:-1] == own[:-1] != () and pointer[-1] in ("id", "name", "value", "slug"))
 
     def run(self, call: Call, reader: Reader, whole: list[Entity], query: Query) -> Page:
         matched = whole
