@@ -76,7 +76,7 @@ def columns_of(subject: Subject) -> dict[Column, str]:
             for element in value[:3]:
                 visit(element, pointer)
         elif isinstance(value, dict):
-            if value.keys() >= {"key", "value"}:
+            if pointer and value.keys() >= {"key", "value"}:
                 columns[Column(pointer, "")] = "pairs"
             for name, member in value.items() if len(pointer) < 2 else ():
                 visit(member, (*pointer, name))
