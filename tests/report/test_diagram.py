@@ -14,7 +14,7 @@ def kind(name, *targets, parent=None):
 def test_a_type_stands_right_of_its_parent_and_of_what_it_names():
     picture = lay_out([kind("/comments", "/users", parent="/tasks"), kind("/tasks", "/users"), kind("/users")])
     assert {box.title: box.column for box in picture.boxes} == {"users": 0, "tasks": 1, "comments": 2}
-    assert [(arrow.source.title, arrow.stops[-1].title, arrow.is_parent) for arrow in picture.arrows] == [
+    assert sorted((box.title, row.stops[-1].title, row.is_parent) for box in picture.boxes for row in box.rows) == [
         ("comments", "tasks", True),
         ("comments", "users", False),
         ("tasks", "users", False),
@@ -23,12 +23,12 @@ def test_a_type_stands_right_of_its_parent_and_of_what_it_names():
 
 def test_a_relation_that_closes_a_cycle_is_named_in_its_row():
     picture = lay_out([kind("/users", "/teams"), kind("/teams", "/users", "/teams")])
-    assert [box.labels for box in picture.boxes] == [["teams_id → teams"], ["users_id", "teams_id → teams"]]
-    assert len(picture.arrows) == 1
+    users, teams = ([(row.label, len(row.stops)) for row in box.rows] for box in picture.boxes)
+    assert (users, teams) == ([("teams_id → teams", 0)], [("users_id", 1), ("teams_id → teams", 0)])
 
 
 def test_titles_grow_until_they_differ():
-    names = short_names(["/api/sites/{id}/labels", "/api/racks/{id}/labels", "/api/users", "/{id}"])
+    names = short_names(["/api/sites/{id}/labels", "/api/racks/{id}/labels", "/api/users.json", "/{id}"])
     assert list(names.values()) == ["sites/labels", "racks/labels", "users", "/{id}"]
 
 
@@ -37,10 +37,11 @@ def test_titles_grow_until_they_differ():
 @given(st.lists(st.lists(st.integers(0, 9), max_size=4), min_size=1, max_size=10))
 def test_no_box_meets_another_box_or_a_passing_arrow_or_the_edge(graph):
     picture = lay_out([kind(f"/t{name}", *(f"/t{other}" for other in others)) for name, others in enumerate(graph)])
-    slots = {*picture.boxes, *(stop for arrow in picture.arrows for stop in arrow.stops)}
+    slots = {*picture.boxes, *(stop for box in picture.boxes for row in box.rows for stop in row.stops)}
     for one, other in combinations(slots, 2):
         assert one.column != other.column or one.y + one.height < other.y or other.y + other.height < one.y
     for slot in slots:
         assert 0 < slot.y < picture.height - slot.height and slot.x + WIDTH < picture.width
-    for arrow in picture.arrows:
-        assert [stop.column for stop in arrow.stops] == list(range(arrow.source.column))[::-1][: len(arrow.stops)]
+    for box in picture.boxes:
+        for row in box.rows:
+            assert [box.column - stop.column for stop in row.stops] == list(range(1, len(row.stops) + 1))

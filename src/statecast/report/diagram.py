@@ -7,7 +7,6 @@ its row names the target instead.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
@@ -15,7 +14,7 @@ from statistics import fmean
 from statecast.report.findings import Row, visible
 
 WIDTH, HEAD, ROW, LANE = 204, 34, 20, 4
-COLUMN_GAP, ROW_GAP, MARGIN = 64, 16, 4
+COLUMN_GAP, ROW_GAP, MARGIN = 88, 16, 4
 TITLE_LETTERS, LABEL_LETTERS = 20, 27
 
 
@@ -53,29 +52,20 @@ class Box(Slot):
     template: str = ""
     title: str = ""
     count: int = 0
-    labels: list[str] = field(default_factory=list)
+    rows: list[Field] = field(default_factory=list)
 
     @property
     def height(self) -> int:
-        return HEAD + ROW * len(self.labels) + (8 if self.labels else 0)
+        return HEAD + ROW * len(self.rows) + (8 if self.rows else 0)
 
     def row_middle(self, row: int) -> float:
         return self.y + HEAD + 4 + ROW * (row + 0.5)
 
-
-@dataclass(frozen=True, slots=True)
-class Arrow:
-    source: Box
-    row: int
-    stops: list[Slot]  # The lanes that it takes, then its target.
-    is_parent: bool
-
-    @property
-    def path(self) -> str:
+    def arrow(self, row: int) -> str:
         """As SVG path data."""
-        y = self.source.row_middle(self.row)
-        steps = [f"M{self.source.x} {y:g}"]
-        for before, stop in pairwise([self.source, *self.stops]):
+        y = self.row_middle(row)
+        steps = [f"M{self.x} {y:g}"]
+        for before, stop in pairwise([self, *self.rows[row].stops]):
             bend, edge = before.x - COLUMN_GAP / 2, stop.x + WIDTH
             steps.append(f"C{bend:g} {y:g} {bend:g} {stop.entry:g} {edge + 8} {stop.entry:g}")
             steps.append(f"H{edge if isinstance(stop, Box) else stop.x}")
@@ -84,9 +74,17 @@ class Arrow:
 
 
 @dataclass(frozen=True, slots=True)
+class Field:
+    """A row of a box."""
+
+    label: str
+    stops: list[Slot]  # The lanes that its arrow takes, then its target. Empty when it has no arrow.
+    is_parent: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Diagram:
     boxes: list[Box]
-    arrows: list[Arrow]
     width: float
     height: float
 
@@ -100,19 +98,22 @@ def lay_out(types: list[Row]) -> Diagram:
         for kind, name in zip(types, titles, strict=True)
     }
     lanes: dict[tuple[str, int], Slot] = {}
-    arrows = [arrow for name, box in boxes.items() for arrow in _connect(box, relations[name], boxes, lanes)]
-    related = {end for arrow in arrows for end in (arrow.source, arrow.stops[-1])}
+    for name, box in boxes.items():
+        box.rows = [_connect(box, relation, boxes[relation.target], lanes) for relation in relations[name]]
+    related = {end for box in boxes.values() for row in box.rows if row.stops for end in (box, row.stops[-1])}
     bottom = _stack([*(box for box in boxes.values() if box in related), *lanes.values()])
     _tile([box for box in boxes.values() if box not in related], bottom, max([3, *columns.values()]) + 1)
+    for box in boxes.values():  # So that the arrows of one box do not cross.
+        box.rows.sort(key=lambda row: row.stops[0].entry if row.stops else bottom)
     slots = [*boxes.values(), *lanes.values()]
     width = max((slot.x + WIDTH for slot in slots), default=0) + MARGIN
     height = max((slot.y + slot.height for slot in slots), default=0) + MARGIN
-    return Diagram(list(boxes.values()), arrows, width, height)
+    return Diagram(list(boxes.values()), width, height)
 
 
 def short_names(templates: list[str]) -> dict[str, str]:
     """The fewest final literal segments that tell each template from the others."""
-    words = {name: [word for word in name.split("/") if word and "{" not in word] for name in templates}
+    words = {name: [w for w in name.removesuffix(".json").split("/") if w and "{" not in w] for name in templates}
 
     def shortest(name: str) -> str:
         for size in range(1, len(words[name]) + 1):
@@ -145,21 +146,15 @@ def _columns(relations: dict[str, list[Relation]]) -> dict[str, int]:
     return columns
 
 
-def _connect(
-    box: Box, relations: list[Relation], boxes: dict[str, Box], lanes: dict[tuple[str, int], Slot]
-) -> Iterator[Arrow]:
-    """Give the box a row for each relation, and yield the arrows. Arrows to one target share their lanes."""
-    for row, relation in enumerate(relations):
-        target = boxes[relation.target]
-        if target.column >= box.column:
-            box.labels.append(_cut(f"{relation.label} → {target.title}", LABEL_LETTERS))
-            continue
-        box.labels.append(_cut(relation.label, LABEL_LETTERS))
-        between = range(box.column - 1, target.column, -1)
-        stops = [*(lanes.setdefault((relation.target, column), Slot(column)) for column in between), target]
-        for slot, stop in pairwise([box, *stops]):
-            slot.targets.append(stop)
-        yield Arrow(box, row, stops, relation.is_parent)
+def _connect(box: Box, relation: Relation, target: Box, lanes: dict[tuple[str, int], Slot]) -> Field:
+    """Arrows to one target share their lanes."""
+    if target.column >= box.column:
+        return Field(_cut(f"{relation.label} → {target.title}", LABEL_LETTERS), [], relation.is_parent)
+    between = range(box.column - 1, target.column, -1)
+    stops = [*(lanes.setdefault((relation.target, column), Slot(column)) for column in between), target]
+    for slot, stop in pairwise([box, *stops]):
+        slot.targets.append(stop)
+    return Field(_cut(relation.label, LABEL_LETTERS), stops, relation.is_parent)
 
 
 def _stack(slots: list[Slot]) -> float:

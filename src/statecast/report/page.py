@@ -24,6 +24,7 @@ def render_page(inspection: Row, capture: Capture) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "json_lines": _json_lines, "request_line": _request_line}
+    templates.filters["fields_by_rule"] = _fields_by_rule
     return templates.get_template("page.html").render(
         inspection,
         records={record.ordinal: record for record in capture.records},
@@ -41,6 +42,14 @@ def render_page(inspection: Row, capture: Capture) -> str:
 def _shown(value: object) -> object:
     """Markup is the output of a macro, whose own values have been through here already."""
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _fields_by_rule(rules: list[Row]) -> dict[str, list[str]]:
+    """Thirty fields that are always null take one row."""
+    fields: dict[str, list[str]] = {}
+    for row in rules:
+        fields.setdefault(row["rule"], []).append(row["field"])
+    return fields
 
 
 def _json_lines(value: Json) -> list[str]:

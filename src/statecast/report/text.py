@@ -11,7 +11,7 @@ PROSE_WIDTH = 100
 
 
 def render_text(inspection: Row) -> str:
-    sections = (part(inspection) for part in (_coverage, _reads, _writes, _withheld, _secrets, _skipped))
+    sections = (part(inspection) for part in (_coverage, _reads, _writes, _replayed, _withheld, _secrets, _skipped))
     # Every line passes through `visible` here, so no section can let a captured control character out.
     blocks = ("\n".join(map(visible, lines)) for lines in sections)
     return "\n\n".join(block for block in blocks if block) + "\n"
@@ -27,22 +27,20 @@ def _coverage(inspection: Row) -> Iterator[str]:
 
 
 def _reads(inspection: Row) -> Iterator[str]:
-    rows = [
-        (view["tool"], f"{view['method']} {view['path']}", _source(view), _checks(view)) for view in inspection["views"]
-    ]
-    return _table(("READ", "ROUTE", "ANSWERS FROM", "CHECKS"), rows)
+    rows = [(view["tool"], _source(view), _checks(view), _route(view)) for view in inspection["views"]]
+    return _table(("READ", "ANSWERS FROM", "CHECKS", "ROUTE"), rows)
 
 
 def _source(view: Row) -> str:
-    return f"recordings ({view['reason']})" if view["shape"] == "recorded" else f"state ({view['shape']})"
+    return "recordings" if view["shape"] == "recorded" else f"state ({view['shape']})"
 
 
 def _writes(inspection: Row) -> Iterator[str]:
     rows = [
-        (write["tool"], f"{write['method']} {write['path']}", write["effect"], _verdict(write), _checks(write))
+        (write["tool"], write["effect"], _verdict(write), _checks(write), _route(write))
         for write in inspection["writes"]
     ]
-    return _table(("WRITE", "ROUTE", "EFFECT", "VERDICT", "CHECKS"), rows)
+    return _table(("WRITE", "EFFECT", "VERDICT", "CHECKS", "ROUTE"), rows)
 
 
 def _verdict(write: Row) -> str:
@@ -51,6 +49,15 @@ def _verdict(write: Row) -> str:
 
 def _checks(row: Row) -> str:
     return str(len(row["checked_record_ordinals"]) or "-")
+
+
+def _route(row: Row) -> str:
+    return f"{row['method']} {row['path']}"
+
+
+def _replayed(inspection: Row) -> Iterator[str]:
+    rows = [(view["tool"], view["reason"]) for view in findings.replayed_reads(inspection)]
+    return _table(("ONLY REPLAYED", "BECAUSE"), rows)
 
 
 def _withheld(inspection: Row) -> Iterator[str]:
