@@ -22,11 +22,12 @@ class Change(NamedTuple):
 class Transaction:
     """A state in the making. A refusal drops it, which is all that atomicity takes."""
 
-    __slots__ = ("changes", "mint", "model", "state")
+    __slots__ = ("changes", "doubted", "mint", "model", "state")
 
     def __init__(self, model: Model, state: State, mint: Mint) -> None:
         self.model, self.state, self.mint = model, state, mint
         self.changes: list[Change] = []
+        self.doubted: list[Entity] = []
 
     def tick(self, tool: str) -> None:
         writes, called, loaded = self.state.history
@@ -77,7 +78,11 @@ class Transaction:
                     elif policy == "clear":
                         self._swap(Change(dependent, _cleared(dependent, link, link.pointing_at(gone)[0][1])))
                     elif policy != "keep":
-                        self.state = self.state.swap(dependent, dependent._replace(doubtful=True))
+                        self.doubt(dependent)
+
+    def doubt(self, entity: Entity) -> None:
+        self.doubted.append(entity)
+        self.state = self.state.swap(entity, entity._replace(doubtful=True))
 
     def _swap(self, change: Change) -> None:
         old, new = change.old, change.new

@@ -16,6 +16,7 @@ from statecast.model.types import where_of
 from statecast.model.views import ListView
 from statecast.rules.facts import Call, Facts, Mint
 from statecast.rules.generated import Sequence, generate
+from statecast.rules.links import Link
 from statecast.rules.pages import Habits
 from statecast.rules.roles import arguments_of, understand
 from statecast.state import Entity, State
@@ -122,7 +123,7 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
         if not (other := locate(transaction.state, also.type, also.addresses, call)):
             _missing(transaction, also, call)
         transaction.update(other, transaction.facts(call, also.type, other), also.cases[0].rules)
-    if case.touches:
+    if case.touches or case.disturbs:
         _touch(transaction, case, call, [each for each in (held, entity) if each])
     if case.kind != "delete":
         facts.reader = transaction.model.reader(transaction.state)
@@ -161,13 +162,18 @@ def _create(transaction: Transaction, plan: Plan, case: Case, facts: Facts) -> E
 
 
 def _touch(transaction: Transaction, case: Case, call: Call, versions: list[Entity]) -> None:
+    def targets(link: Link) -> list[Entity]:
+        return list(
+            {each.key: each for entity in versions for each in link.targets(transaction.state, entity)}.values()
+        )
+
     for link, clock, when in case.touches:
-        if when is None or call.get(when) is not MISSING:
-            keys = dict.fromkeys(each.key for entity in versions for each in link.targets(transaction.state, entity))
-            for key in keys:
-                if target := transaction.state.get(link.target, key):
-                    facts = transaction.facts(call, link.target, target)
-                    transaction.update(target, facts, ((clock.pointer, clock),), direct=False)
+        for target in targets(link) if when is None or call.get(when) is not MISSING else ():
+            facts = transaction.facts(call, link.target, target)
+            transaction.update(target, facts, ((clock.pointer, clock),), direct=False)
+    for link in case.disturbs:
+        for target in targets(link):
+            transaction.doubt(target)
 
 
 def _answer(transaction: Transaction, reply: Reply, written: list[_Written], facts: Facts) -> Result:

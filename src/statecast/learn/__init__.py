@@ -11,6 +11,7 @@ from statecast.learn import history
 from statecast.learn.aggregates import find_aggregates
 from statecast.learn.batches import find_batch, plan_batch
 from statecast.learn.deletions import find_delete_policies
+from statecast.learn.drift import find_drift
 from statecast.learn.formulas import find_formulas
 from statecast.learn.moments import starting_state, trace_moments
 from statecast.learn.plans import Planner, Withheld
@@ -46,7 +47,8 @@ def learn(capture: Capture) -> Learned:
     aimed = (route for route in writes if route.tool not in batches and not route.is_session)
     targets = {route.tool: found for route in aimed if (found := find_target(capture, route, list(registers.values())))}
     steps = Stepper(capture, targets, registers).steps(batches)
-    subjects = {name: _subject(capture, each, steps, epochs) for name, each in registers.items()}
+    naming = history.steps_by_value(steps)
+    subjects = {name: _subject(capture, each, steps, epochs, naming) for name, each in registers.items()}
     study = Study(capture, subjects, steps, history.clock_skew(steps))
     find_references(study)
     find_formulas(study)
@@ -60,10 +62,12 @@ def learn(capture: Capture) -> Learned:
     return _gated(study, _model(study, views, plans, targets), built, targets)
 
 
-def _subject(capture: Capture, register: Register, all_steps: list[Step], epochs: Epochs) -> Subject:
+def _subject(
+    capture: Capture, register: Register, all_steps: list[Step], epochs: Epochs, naming: dict[str, list[Step]]
+) -> Subject:
     seen = register.seen
     steps = [step for step in all_steps if step.target.seen is seen]
-    lives = history.trace_lives(seen, steps, epochs)
+    lives = history.trace_lives(seen, steps, epochs, naming)
     returning = returning_writes(register, epochs.writes)
     window = history.initial_window(capture, seen, [*returning, *(step.record for step in steps)], epochs)
     versions: list[Version] = []
@@ -81,7 +85,7 @@ def _subject(capture: Capture, register: Register, all_steps: list[Step], epochs
 def _build_plans(
     study: Study, views: dict[str, View], targets: dict[str, Target], batches: dict[str, Batch]
 ) -> dict[str, Plan | Withheld]:
-    planner = Planner(study, views, find_stamps(study))
+    planner = Planner(study, views, find_stamps(study), find_drift(study))
     built: dict[str, Plan | Withheld] = {}
     for route in (route for route in study.capture.routes if route.changes_state):
         if route.tool in batches:

@@ -136,7 +136,9 @@ def _unseen(tally: Tally, name: str, evidence: list[Sample], may_lack: bool) -> 
     shortfalls: dict[Key, float] = {}
     confirmed = False
     for sample in evidence:
-        counted, shown = tally.value(sample.reader, sample.entity, 0), sample.shown[name] or 0
+        counted, shown = tally.value(sample.reader, sample.entity, 0), sample.shown[name]
+        if kind_of(shown) != "number":
+            return None
         shortfall = round(shown - counted, 9)
         if (
             sample.entity.key not in shortfalls

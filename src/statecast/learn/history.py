@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import median
 
-from statecast.capture import Capture, Record
+from statecast.capture import Capture, Record, Route
 from statecast.gate.comparison import CLOCK_WINDOW
 from statecast.learn import names
 from statecast.learn.sightings import Epochs, Seen, Sighting, free_arguments
@@ -19,7 +21,7 @@ from statecast.learn.steps import UNKNOWN, Step
 from statecast.model.types import shown_name
 from statecast.model.views import LineKey, line_of
 from statecast.state import Entity, Key
-from statecast.values import MISSING, Json, leaves, nodes, put, same
+from statecast.values import MISSING, Json, kind_of, leaves, nodes, put, same, spread, text_of
 from statecast.values.clocks import read_clock
 
 
@@ -141,7 +143,8 @@ def _defaults(seen: Seen, lives: list[Life]) -> dict[str, Json]:
     return defaults
 
 
-def trace_lives(seen: Seen, steps: list[Step], epochs: Epochs) -> list[Life]:
+def trace_lives(seen: Seen, steps: list[Step], epochs: Epochs, naming: Mapping[str, list[Step]]) -> list[Life]:
+    """`naming` has the steps of all types by each value that they sent."""
     lives: list[Life] = []
     alive: dict[Key, Life] = {}
     running: dict[Key | None, list[Record]] = defaultdict(list)
@@ -159,15 +162,42 @@ def trace_lives(seen: Seen, steps: list[Step], epochs: Epochs) -> list[Life]:
         else:
             life = alive.get(event.key)
         if life is None:
-            life = Life(seen.draft.name, event.key or ())
+            life = Life(seen.draft.name, event.key or getattr(event, "old_key", ()))
             lives.append(life)
         life.events.append(event)
         if event.key:
             life.key, alive[event.key] = event.key, life
+    _set_placeholders_aside(lives, steps)
     for life in lives:
-        _attribute(life)
+        _attribute(life, [each for each in naming.get(life.key[-1], ()) if each.type != life.type])
     _presume_echoes(steps)
     return lives
+
+
+def steps_by_value(steps: list[Step]) -> dict[str, list[Step]]:
+    naming: dict[str, list[Step]] = defaultdict(list)
+    for step in steps:
+        sent = (each for _, value in leaves(step.call.body) for each in spread(value, ()))
+        for text in {*step.call.path, *(text_of(each) for each in sent if isinstance(each, str | int))}:
+            naming[text].append(step)
+    return naming
+
+
+def _set_placeholders_aside(lives: list[Life], steps: list[Step]) -> None:
+    """A write's answer may leave a field blank that the very next read fills in. The read has the entity's value."""
+    blank: dict[Route, dict[str, Json]] = defaultdict(dict)
+    for life in lives:
+        for step, read in pairwise(life.events):
+            if isinstance(step, Step) and isinstance(read, Sighting):
+                for name, value in step.shown.items():
+                    unfilled = not value and kind_of(value) != kind_of(read.fields.get(name, value))
+                    if unfilled and not mentions(step, name) and not read_clock(read.fields[name]):
+                        blank[step.route][name] = value
+    for step in steps if blank else ():
+        step.blanks = {
+            name: value for name, value in blank[step.route].items() if same(step.shown.get(name, MISSING), value)
+        }
+        step.shown = {name: value for name, value in step.shown.items() if name not in step.blanks}
 
 
 def _presume_echoes(steps: list[Step]) -> None:
@@ -191,8 +221,8 @@ def mentions(step: Step, stored: str) -> bool:
     return any(names.nested(pointer[-1], name) for pointer, _ in nodes(step.call.body, 3))
 
 
-def _attribute(life: Life) -> None:
-    """Fills each step's `before` and `after`."""
+def _attribute(life: Life, foreign: list[Step]) -> None:
+    """Fills each step's `before` and `after`. `foreign` are the writes to other types that may name this entity."""
     steps: list[Step] = []
     last: dict[str, tuple[Json, int]] = {}  # A field's value, and how many steps had been made when it was seen.
     for event in life.events:
@@ -207,6 +237,17 @@ def _attribute(life: Life) -> None:
             old, made = last.get(name, (UNKNOWN, 0))
             if made < len(steps):
                 for step, was, became in _shares(steps[made:], name, old, value):
+                    between = (
+                        each for each in foreign if step.record.position < each.record.position < event.record.position
+                    )
+                    if (
+                        was is not UNKNOWN
+                        and not same(was, became)
+                        and not mentions(step, name)
+                        and any(between)
+                        and step.shown
+                    ):
+                        continue
                     step.after[name] = became
                     if was is not UNKNOWN:
                         step.before[name] = was

@@ -1,6 +1,7 @@
 """The order in which a list gives its entities, and which ones it hides unless asked."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from statecast.learn import names
 from statecast.learn.steps import Step
@@ -27,7 +28,7 @@ def find_order(study: Study, subject: Subject, columns: Mapping[Column, str], tr
     trials = sorted((each for each in trials if len(each.listed) > 1), key=lambda each: -len(each.listed))
     if not trials:
         return Order()
-    for order in _candidates(study, subject, columns, trials):
+    for order in chain(subject.orders, _candidates(study, subject, columns, trials)):
         if isinstance(order, str):
             if all(
                 _placed(study, subject, each, each.listed, order) == [e.key for e in each.listed] for each in trials
@@ -35,6 +36,7 @@ def find_order(study: Study, subject: Subject, columns: Mapping[Column, str], tr
                 subject.placement = order
                 return Order()
         elif all(is_in_order(order, trial) for trial in trials):
+            subject.orders.append(order)
             return order
     return None
 
@@ -56,11 +58,12 @@ def _candidates(
     clocks = [each for each in clock_columns(columns, longest) if each.pointer[0] not in subject.derived]
     labels = [each for each in columns if each.pointer in (("name",), ("title",), ("display_name",), ("login",))]
     created = any(entity.position >= study.start.next_position for each in trials for entity in each.listed)
+    first_made = [SortKey(each) for each in ([identity] if numbered else clocks[:1])]
     # A long list in the order of its names is no chance, but one of two or three entities may be.
     telling = [*([identity] if numbered or len(longest.listed) > 2 else ()), *clocks]
     for column in telling + (labels if len(longest.listed) > 3 and not created else []):
         if len({text_of(column.values(longest.reader, entity)) for entity in longest.listed}) > 1:
-            yield from _by(column)
+            yield from _by(column, first_made)
     scope = tuple(SortKey(Column(pointer)) for pointer in draft.scope_fields if pointer)
     if len(longest.listed) > 3 and len({entity.key[:-1] for entity in longest.listed}) > 1:
         yield Order((*scope, SortKey(identity, folded=False)))
@@ -70,7 +73,7 @@ def _candidates(
     rest = dict.fromkeys([identity, *labels, *(each for each in columns if each.entry is None)])
     plain = [column for column in rest if len(column.pointer) == 1 or column.pointer[0] not in subject.derived]
     for column in plain:
-        yield from _by(column)
+        yield from _by(column, first_made)
     for tree in (link for link in study.links_to(subject.name) if link.source == subject.name and not link.many):
         yield from (Order((SortKey(column),), tree) for column in labels)
     for column in plain if scope else ():
@@ -80,7 +83,10 @@ def _candidates(
             yield from (Order((SortKey(column, descending), SortKey(then))) for then in (*labels, identity))
 
 
-def _by(column: Column) -> Iterator[Order]:
+def _by(column: Column, first_made: list[SortKey]) -> Iterator[Order]:
+    if ties := [each for each in first_made if each.column != column]:
+        yield Order((SortKey(column), *ties))
+        yield Order((SortKey(column, descending=True), ties[0]._replace(descending=True)))
     yield Order((SortKey(column),))
     yield Order((SortKey(column, descending=True), NEWEST_FIRST))
     yield Order((SortKey(column, descending=True),))

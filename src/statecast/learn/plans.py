@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from statecast.capture import Route
 from statecast.learn import documents, names
+from statecast.learn.drift import Drift
 from statecast.learn.examples import Example, example_of
 from statecast.learn.explain import Explainer, call_sources
 from statecast.learn.history import mentions
@@ -36,8 +37,8 @@ class Withheld(NamedTuple):
 
 
 class Planner:
-    def __init__(self, study: Study, views: dict[str, View], stamps: Stamps) -> None:
-        self.study, self.views, self.stamps = study, views, stamps
+    def __init__(self, study: Study, views: dict[str, View], stamps: Stamps, drift: Drift) -> None:
+        self.study, self.views, self.stamps, self.drift = study, views, stamps, drift
 
     def plan(self, route: Route, target: Target) -> Plan | Withheld:
         subject = self.study.subjects[target.draft.name]
@@ -107,6 +108,7 @@ class Planner:
             case,
             reply=find_reply(self.study, subject, single) if single else None,
             touches=find_touches(self.study, self.stamps, [each.step for each in examples]),
+            disturbs=tuple(link for link in self.drift.get(examples[0].step.route, ()) if link.source == subject.name),
             spawns=find_spawns(self.study, examples) if kind == "create" else (),
         )
 

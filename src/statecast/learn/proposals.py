@@ -329,8 +329,33 @@ def repeats(field: Field) -> Iterator[Rule]:
         for target in link.targets(facts.reader.state, facts.draft):
             for name, held in target.fields.items():
                 distinctive = isinstance(held, str) and looks_random(held)
-                if type(held) is type(value) and (distinctive or (names.nested(name, field.name) and field.varies)):
-                    yield Follow(link, name)
+                if type(held) is type(value) and (distinctive or names.nested(name, field.name)):
+                    if distinctive or field.varies or _held_entities_follow(field, link, name):
+                        yield Follow(link, name)
+
+
+def _held_entities_follow(field: Field, link: Link, name: str) -> bool:
+    inner = field.link.inner if field.link else ()
+    pairs = {
+        (token(at(entity.fields, field.pointer + inner)), token(at(target.fields, (name, *inner))))
+        for entity in field.subject.initial
+        for target in link.targets(field.study.start, entity)
+    }
+    return len(pairs) > 1 and all(ours == theirs for ours, theirs in pairs)
+
+
+def numberings(field: Field) -> Iterator[Rule]:
+    """A number that counts among the entities which refer to one parent."""
+    if field.updating or field.in_answer or field.link or not all(type(value) is int for value in field.values):
+        return
+    for link in field.study.links_from(field.subject.name):
+        held = [(*each.texts(link.attribute), *each.texts(field.pointer)) for each in field.subject.initial]
+        if (
+            link.field in field.ready
+            and not link.many
+            and len(set(held)) == len(held) > len({each[:1] for each in held})
+        ):
+            yield Sequence(field.pointer, among=link.attribute)
 
 
 def templates(field: Field) -> Iterator[Rule]:
@@ -413,6 +438,7 @@ DEPENDENT: tuple[Callable[[Field], Iterator[Rule]], ...] = (
     formulas,
     repeats,
     templates,
+    numberings,
     dependencies,
     clocks,
     tokens,

@@ -156,6 +156,10 @@ def _plain(
             not many and stems(name) != set(name.lower().split()) and name.endswith("s") and not names.is_id_name(name)
         )
         named = bool(about) and not counts and (about <= noun or (noun <= about and names.is_id_name(name)))
+        # `status` may name `issue_statuses` for an issue, but one small number alone does not show that it does.
+        named = named and (
+            about >= noun or len(texts) > 1 or akin(names.noun(subject.name), names.noun(handle.subject.name))
+        )
         own_parent = handle.subject is subject and about == {"parent"}
         if ((named or own_parent) and _mostly(texts, handle)) or all(map(looks_random, texts)):
             ranked.append((about != noun, not named, len(ranked), handle))

@@ -47,7 +47,7 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
     absence = None
     for record in turned_down:
         call = recorded_call(route, record)
-        attempt = _attempt(study, plan, _state_at(study, record), call)
+        attempt = _attempt(study, plan, study.state_before(record), call)
         if isinstance(call.body, list) or record.answer_problem:
             continue
         if _is_absence(study, target, plan, record, attempt):
@@ -64,11 +64,6 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
     if absence is None and plan.addresses and plan.each is None and all(case.kind != "create" for case in plan.cases):
         absence = item_absence if item_absence and not item_absence.succeeded else None
     return replace(plan, constraints=tuple(constraints.values()), absence=absence)
-
-
-def _state_at(study: Study, record: Record) -> State:
-    earlier = (study.moments[position] for position in range(record.position - 1, -1, -1) if position in study.moments)
-    return next((moment.state for moment in earlier), study.start)
 
 
 def _attempt(study: Study, plan: Plan, state: State, call: Call) -> Attempt:

@@ -69,8 +69,11 @@ def _form(study: Study, subject: Subject, examples: list[Example], answers: list
     ]
     projection = _projection(study, subject, [example for example, _ in alike]) if place is not None else None
     taken = [place, *projection.beside] if projection and place is not None else []
+    blanks = (
+        tuple(((*place, name), Constant(value)) for name, value in first.blanks.items()) if place is not None else ()
+    )
     if () in taken or not isinstance(answers[0], dict | list | int | str) or not first.record.answer_is_json:
-        return Form(answers[0], place or (), projection)
+        return Form(answers[0], place or (), projection, blanks)
     tests = [_answering(study, example, _without(answer, taken)) for example, answer in alike]
     depth = 3 if subject.seen.draft.is_document else 2
     own = [source for source, _ in nodes(tests[0].facts.fields, depth, ("fields",))]
@@ -79,7 +82,7 @@ def _form(study: Study, subject: Subject, examples: list[Example], answers: list
     explainer.explain([(_ANSWER,)])
     slots = tuple((at[1:], rule) for at, rule in explainer.rules.items() if not isinstance(rule, Constant))
     vague = (at for at in explainer.unexplained if not is_minted(at[1:], [each.want(at) for each in tests]))
-    return Form(answers[0], place or (), projection, slots, tuple(at[1:] for at in vague))
+    return Form(answers[0], place or (), projection, slots + blanks, tuple(at[1:] for at in vague))
 
 
 def _without(answer: Json, places: list[Pointer | None]) -> Json:

@@ -33,7 +33,7 @@ def find_stamps(study: Study) -> Stamps:
             name for each in subject.versions[:5] for name, value in each.entity.fields.items() if read_clock(value)
         }
         clocks = sorted(name for name in fields if names.says_modified(name))
-        causes = _causes(study, subject) if clocks else {}
+        causes = causes_of(study, subject) if clocks else {}
         for name in clocks if causes else ():
             for key, observed in _observations(study, subject, name).items():
                 for (start, old), (end, new) in pairwise(sorted(observed.items())):
@@ -55,7 +55,7 @@ def _blame(
         stamps[link, name][in_time[-1][1]] = True
 
 
-def _causes(study: Study, subject: Subject) -> dict[Key, list[tuple[Link | None, Step]]]:
+def causes_of(study: Study, subject: Subject) -> dict[Key, list[tuple[Link | None, Step]]]:
     """For each entity, the steps on it and on entities that refer to it, in order."""
     causes: dict[Key, list[tuple[Link | None, Step]]] = defaultdict(list)
     incoming = study.links_to(subject.name)

@@ -10,6 +10,7 @@ from statecast.learn.history import Life
 from statecast.learn.sightings import Seen, Sighting
 from statecast.learn.steps import Step
 from statecast.model.types import Cover, EntityType, Fact, Placement
+from statecast.rules.conditions import Order
 from statecast.rules.facts import Rule
 from statecast.rules.links import Derivation, Link, OnDelete, Picture, Reader
 from statecast.state import Entity, Key, State
@@ -46,6 +47,7 @@ class Subject:
     derived: dict[str, Derivation] = field(default_factory=dict)
     formulas: dict[Pointer, Rule] = field(default_factory=dict)
     covers: dict[Cover, bool] = field(default_factory=dict)
+    orders: list[Order] = field(default_factory=list)  # Those of its lists so far, which the next one may share.
     placement: Placement = "last"
     facts: list[Fact] = field(default_factory=list)
 
@@ -73,6 +75,10 @@ class Study:
 
     def moment(self, record: Record) -> Moment:
         return self.moments.get(record.position) or Moment(self.start)
+
+    def state_before(self, record: Record) -> State:
+        positions = (position for position in range(record.position - 1, -1, -1) if position in self.moments)
+        return next((self.moments[position].state for position in positions), self.start)
 
     def reader(self, state: State) -> Reader:
         return Reader(state, {name: subject.derived for name, subject in self.subjects.items()})

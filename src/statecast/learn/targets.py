@@ -16,7 +16,7 @@ from statecast.learn.survey import Draft, collection_of, stem_of
 from statecast.model.types import Address, where_of
 from statecast.rules.facts import Call, Source
 from statecast.state import Attribute, Entity, Key, Where
-from statecast.values import Json, Pointer, at, nodes, spread, text_of
+from statecast.values import Json, Pointer, at, leaves, nodes, spread, text_of
 from statecast.values.words import akin, looks_random, stems
 
 Calls = list[tuple[Record, Call]]
@@ -230,11 +230,33 @@ def _scope_sources(draft: Draft, route: Route, call: Call) -> Address | None:
 
 
 def _linked_create(route: Route, calls: Calls, registers: list[Register]) -> Target | None:
-    """A POST whose answer gives an id that some type's reads show only from then on."""
+    """A POST whose answer gives an id that some type's reads show only from then on, or whose array they show."""
     for register in registers if route.method == "POST" else ():
+        draft = register.seen.draft
+        each = () if isinstance(calls[0][1].body, list) else _array_of_objects(calls, draft)
         for record, call in calls:
-            if first := _newly_named(register, route, record):
-                return Target(register.seen, scope=_scope_in_path(register.seen.draft, first.key, call))
+            first = (
+                _newly_named(register, route, record)
+                if each is None
+                else _newly_shown(register, record, at(call.body, each))
+            )
+            if first:
+                return Target(register.seen, scope=_scope_in_path(draft, first.key, call), each=each)
+    return None
+
+
+def _newly_shown(register: Register, record: Record, sent: Json) -> Sighting | None:
+    """An entity that is first seen after a write, with every text of one of the objects that it sent."""
+    wanted = [
+        {v for _, v in leaves(each) if isinstance(v, str) and len(v) > 2}
+        for each in spread(sent, ())
+        if isinstance(each, dict)
+    ]
+    earlier = {each.key for each in register.seen.sightings if each.record.position < record.position}
+    for sighting in (each for each in register.seen.sightings if each.key not in earlier):
+        texts = {value for _, value in leaves(sighting.fields) if isinstance(value, str)}
+        if any(each and each <= texts for each in wanted):
+            return sighting
     return None
 
 

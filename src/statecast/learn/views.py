@@ -32,7 +32,7 @@ _TOTAL = Figure("the number that match")
 def find_views(study: Study) -> dict[str, View]:
     views: dict[str, View] = {}
     for subject in study.subjects.values():
-        for shown in subject.seen.shown:
+        for shown in sorted(subject.seen.shown, key=lambda each: -sum(len(r.sightings) for r in each.readings)):
             view = (_list_view if shown.place.is_list else _item_view)(study, subject, shown)
             if view:
                 views[shown.place.route.tool] = view

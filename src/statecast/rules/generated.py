@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from statecast.errors import Refusal
 from statecast.rules.facts import Facts, Rule, Source, name_source
-from statecast.state import Mark
+from statecast.state import Attribute, Mark, Where
 from statecast.values import Json, Pointer, at, kind_of
 from statecast.values.clocks import ClockFormat, alike, read_clock
 from statecast.values.words import UUID, split_serial
@@ -72,15 +72,19 @@ class Sequence(Generated):
     reuses: bool = False  # Goes by the largest value held, so a deleted one can come back.
     floor: int = 0  # The value before the first one recorded, where no entity shows it.
     is_identity: bool = False
+    among: Attribute | None = None  # Counts among the entities that share this value, by the largest one held.
 
     def mark(self, facts: Facts) -> Mark:
         return facts.type, self.pointer, tuple(facts.key) if self.scoped else None
 
     def next(self, facts: Facts) -> int:
         state = facts.reader.state
-        if not self.reuses:
+        if not self.reuses and self.among is None:
             return max(state.marks.get(self.mark(facts)) or 0, self.floor) + 1
-        held = state.find(facts.type, tuple(enumerate(facts.key)) if self.scoped else ())
+        where: Where = tuple(enumerate(facts.key)) if self.scoped else ()
+        if self.among is not None:
+            where = tuple((self.among, text) for text in facts.draft.texts(self.among))
+        held = state.find(facts.type, where)
         serials = (split_serial(at(entity.fields, self.pointer)) for entity in held)
         return max((serial[1] for serial in serials if serial), default=0) + 1
 
@@ -93,6 +97,8 @@ class Sequence(Generated):
         return serial is not None and serial[0] == self.prefix and (self.is_identity or serial[1] == self.next(facts))
 
     def describe(self) -> str:
+        if self.among is not None:
+            return "the next number among those of the same parent"
         return f"the next number in the {'collection' if self.scoped else 'type'}" + (", reused" if self.reuses else "")
 
 
