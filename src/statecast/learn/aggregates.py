@@ -50,6 +50,7 @@ def find_aggregates(study: Study) -> None:
 
 def _adopt(study: Study, subject: Subject, name: str, found: Derivation, evidence: list[Sample]) -> None:
     subject.derived[name] = found
+    study.readers.clear()
     study.links = [link for link in study.links if (link.source, link.field) != (subject.name, (name,))]
     if isinstance(found, Mirror) and found.link.many:
         study.on_delete.setdefault(found.link, "clear")  # Two sides of one relation.
@@ -59,12 +60,10 @@ def _adopt(study: Study, subject: Subject, name: str, found: Derivation, evidenc
 def _samples(study: Study, subject: Subject) -> list[Sample]:
     """Each distinct showing of an entity, copies inside other entities included, with the state at that time."""
     found: dict[tuple[State, Key, int], Sample] = {}
-    readers: dict[State, Reader] = {}
 
     def add(state: State, entity: Entity | None, shown: dict[str, Json], ordinal: int, whole: bool) -> None:
         if entity and (state, entity.key, len(shown)) not in found:
-            reader = readers.get(state) or readers.setdefault(state, study.reader(state))
-            found[state, entity.key, len(shown)] = Sample(reader, entity, shown, ordinal, whole)
+            found[state, entity.key, len(shown)] = Sample(study.reader(state), entity, shown, ordinal, whole)
 
     for sighting in subject.seen.sightings:
         state = study.moment(sighting.record).state

@@ -92,9 +92,11 @@ class Explainer:
 
     def _from_call(self, field: Field, furthest: int = OTHER_NAME) -> Rule | None:
         untouched = self.updating and not field.changes
+        unknown_start = any(each.old(field.pointer) is UNKNOWN for each in field.examples)
+        if not any(field.values) or all(isinstance(value, bool) for value in field.values):
+            furthest = min(furthest, proposals.NEAR_NAME)  # Blanks and flags agree with too much by chance.
         ranked = sorted(((closeness(field, source), source) for source in self.sources), key=lambda each: each[0])
         for near, source in ranked:
-            unknown_start = any(each.old(field.pointer) is UNKNOWN for each in field.examples)
             if near > furthest or (
                 untouched and near and (near == OTHER_NAME or source[0] == "path" or not unknown_start)
             ):

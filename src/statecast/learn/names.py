@@ -1,5 +1,7 @@
 """Common habits in the naming of things. They only propose; the capture decides."""
 
+from functools import lru_cache
+
 from statecast.capture import Capture
 from statecast.gate.taint import segments_of
 from statecast.values.words import stems, words
@@ -18,6 +20,7 @@ SUMMARY_WORDS = frozenset({"stat", "statistic", "count", "search", "summary", "d
 _FILLERS = ID_WORDS | {"is", "has", "new", "at", "on"}
 
 
+@lru_cache(maxsize=16384)
 def identity_rank(name: object) -> int:
     """Lower for a name that is likelier to be an identity."""
     parts = words(str(name))
@@ -31,23 +34,28 @@ def is_handle(name: object) -> bool:
     return identity_rank(name) < len(USUAL_IDENTITIES) or str(name).lower() in OTHER_HANDLES
 
 
+@lru_cache(maxsize=16384)
 def is_id_name(name: object) -> bool:
     return bool(stems(str(name)) & ID_WORDS)
 
 
+@lru_cache(maxsize=16384)
 def says_modified(name: object) -> bool:
     return bool(stems(str(name)) & MODIFIED_WORDS)
 
 
+@lru_cache(maxsize=16384)
 def says_secret(name: object) -> bool:
     return bool(stems(str(name)) & SECRET_WORDS)
 
 
+@lru_cache(maxsize=16384)
 def core(name: object) -> frozenset[str]:
     """The words that say what a name is about: `project_id`, `projects` and `new_project` all give "project"."""
     return stems(str(name)) - _FILLERS or stems(str(name))
 
 
+@lru_cache(maxsize=16384)
 def nested(a: object, b: object) -> bool:
     """Whether one name says all that the other does."""
     ours, theirs = core(a), core(b)
@@ -58,6 +66,7 @@ def literals(template: str) -> list[str]:
     return [segment for segment in segments_of(template) if "{" not in segment]
 
 
+@lru_cache(maxsize=16384)
 def noun(template: str) -> str:
     return (literals(template) or [""])[-1]
 

@@ -44,7 +44,7 @@ class Field:
     ready: list[Pointer]  # The fields that rules have explained so far, which later rules may read.
     in_answer: bool = False
 
-    @property
+    @cached_property
     def name(self) -> str:
         return shown_name(self.pointer[-1]).removeprefix("../")
 
@@ -69,7 +69,7 @@ class Field:
     def is_identity(self) -> bool:
         return self.pointer in self.subject.seen.draft.id_pointers
 
-    @property
+    @cached_property
     def varies(self) -> bool:
         return len({token(value) for value in self.values}) > 1
 
@@ -138,7 +138,7 @@ def conversions(field: Field, source: Source, near: int) -> Iterator[Rule]:
         if clock := next(filter(None, map(read_clock, field.values)), None):
             yield Reformat(source, clock[1])
     elif source[0] == "body" and all(isinstance(each, str) and each for each in sent):
-        if field.varies or sent != field.values or "slug" in field.name.lower():
+        if isinstance(field.values[0], str) and (field.varies or sent != field.values or "slug" in field.name.lower()):
             yield Convert(source, "the slug of")
     elif field.in_answer and source[0] == "body" and isinstance(sent[0], list) and (field.varies or len(sent[0]) > 1):
         yield Convert(source, "the length of")

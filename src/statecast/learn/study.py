@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from statecast.capture import Capture, Record
@@ -55,6 +57,17 @@ class Subject:
     def name(self) -> str:
         return self.seen.draft.name
 
+    @cached_property
+    def names(self) -> dict[str, None]:
+        """Every stored name that an entity was seen to have."""
+        return dict.fromkeys(chain.from_iterable(version.entity.fields for version in self.versions))
+
+    @cached_property
+    def optional(self) -> set[str]:
+        """The fields that some view shows for one entity and not for another."""
+        short = (each for each in self.seen.sightings if len(each.fields) < len(each.shown.names))
+        return {name for each in short for name in each.shown.names.keys() - each.fields.keys()}
+
     def is_initial(self, record: Record) -> bool:
         return record.end <= self.window
 
@@ -72,6 +85,7 @@ class Study:
     start: State = field(default_factory=lambda: State({}))
     moments: dict[int, Moment] = field(default_factory=dict)  # By position; the initial reads have none.
     around: dict[Step, tuple[State, State]] = field(default_factory=dict)  # Before and after each step.
+    readers: dict[State, Reader] = field(default_factory=dict)  # Each remembers what it derived.
 
     def moment(self, record: Record) -> Moment:
         return self.moments.get(record.position) or Moment(self.start)
@@ -81,7 +95,9 @@ class Study:
         return next((self.moments[position].state for position in positions), self.start)
 
     def reader(self, state: State) -> Reader:
-        return Reader(state, {name: subject.derived for name, subject in self.subjects.items()})
+        if state not in self.readers:
+            self.readers[state] = Reader(state, {name: subject.derived for name, subject in self.subjects.items()})
+        return self.readers[state]
 
     def links_from(self, type_: str) -> list[Link]:
         return [link for link in self.links if link.source == type_]

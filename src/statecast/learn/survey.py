@@ -261,12 +261,13 @@ def _shared_parameters(a: str, b: str) -> int:
 def _attach_lists(
     types: list[Draft], left: dict[Route, list[tuple[Record, Call]]], lists: dict[Route, dict[int, Pointer]]
 ) -> None:
+    """Gives the newest type its lists. Each one adds entities by which the next may be recognised."""
     attached = True
     while attached:
         attached = False
         for route, answered in sorted(left.items(), key=lambda each: each[0].template.count("/")):
-            if _found_part(types, route, answered) or (
-                route in lists and _joined(types, route, answered, lists[route])
+            if _found_part(types[-1:], route, answered) or (
+                route in lists and _joined(types[-1:], route, answered, lists[route])
             ):
                 del left[route]
                 attached = True

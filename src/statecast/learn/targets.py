@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from statecast.capture import Capture, Record, Route
 from statecast.engine.calls import recorded_call
@@ -279,6 +280,7 @@ def _newly_named(register: Register, route: Route, record: Record) -> Sighting |
     return None
 
 
+@lru_cache(maxsize=4096)
 def lone_ids(record: Record) -> list[tuple[object, str]]:
     """The ids that an answer may give without showing the entity, each with its member's name."""
     found: list[tuple[object, Json]] = [("", record.answer)] if record.answer_is_json else []

@@ -56,32 +56,13 @@ def projection_of(
         names.update(dict.fromkeys(fields))
         always = set(fields) if always is None else always & fields.keys()
         left_out |= entity.fields.keys() - fields.keys()
-    others = (name for version in subject.versions for name in version.entity.fields)
     names.update(
-        dict.fromkeys(
-            n for n in dict.fromkeys(others) if n not in left_out and not split_view_field(n) and n not in renamed
-        )
+        dict.fromkeys(n for n in subject.names if n not in left_out and not split_view_field(n) and n not in renamed)
     )
     kept = {shown_name(name): name for name in names if not shown_name(name).startswith("../")}
     return Projection(
-        kept, frozenset(shown_name(n) for n in (always or set()) - _optional(subject) if n in kept.values())
+        kept, frozenset(shown_name(n) for n in (always or set()) - subject.optional if n in kept.values())
     )
-
-
-def _optional(subject: Subject) -> set[str]:
-    """The fields that some view shows for one entity and not for another."""
-    counts = (
-        (shown, min((len(s.fields) for r in shown.readings for s in r.sightings), default=0))
-        for shown in subject.seen.shown
-    )
-    return {
-        name
-        for shown, fewest in counts
-        if fewest < len(shown.names)
-        for reading in shown.readings
-        for sighting in reading.sightings
-        for name in shown.names.keys() - sighting.fields.keys()
-    }
 
 
 def _projection(study: Study, subject: Subject, shown: Shown) -> Projection:

@@ -37,12 +37,15 @@ def view_field(route: str, name: str) -> str:
 
 
 def split_view_field(stored: str) -> tuple[str, str] | None:
+    if not stored.startswith(_OWN):
+        return None
     route, found, name = stored[1:].partition(_OWN)
-    return (route, name) if found and stored.startswith(_OWN) else None
+    return (route, name) if found else None
 
 
 def shown_name(stored: object) -> str:
-    return (split_view_field(str(stored)) or ("", str(stored)))[1]
+    name = str(stored)
+    return name.rpartition(_OWN)[2] if name.startswith(_OWN) else name
 
 
 class Fact(NamedTuple):

@@ -75,21 +75,28 @@ class Derivation(ABC):
 class Reader:
     """Reads one state's entities with their derived fields."""
 
-    __slots__ = ("depth", "derived", "state")
+    __slots__ = ("_known", "depth", "derived", "state")
 
     def __init__(self, state: State, derived: Mapping[str, Mapping[str, Derivation]]) -> None:
         self.state, self.derived, self.depth = state, derived, 0
+        self._known: dict[
+            tuple[int, str, int], tuple[Json, Entity]
+        ] = {}  # The entity is kept so that its id stays its own.
 
     def value(self, entity: Entity, name: str) -> Json:
         stored = entity.fields.get(name, MISSING)
         derivation = self.derived[entity.type].get(name)
         if derivation is None or self.depth > _DEEPEST_COPY:
             return stored
+        if known := self._known.get(place := (id(entity), name, self.depth)):
+            return known[0]
         self.depth += 1
         try:
-            return derivation.value(self, entity, stored)
+            value = derivation.value(self, entity, stored)
         finally:
             self.depth -= 1
+        self._known[place] = value, entity
+        return value
 
     def complete(self, entity: Entity) -> dict[str, Json]:
         if not (derived := self.derived[entity.type]):

@@ -40,6 +40,8 @@ class Entity(NamedTuple):
     def texts(self, attribute: Attribute) -> list[str]:
         if isinstance(attribute, int):
             return [self.key[attribute]]
+        if type(value := at(self.fields, attribute)) in (str, int):
+            return [str(value)]
         return [text_of(value) for value in spread(self.fields, attribute) if value is not None]
 
     def meets(self, where: Where) -> bool:

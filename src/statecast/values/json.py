@@ -21,15 +21,12 @@ class _Missing(enum.Enum):
 MISSING: Final = _Missing.MISSING
 """No value at all, which differs from null."""
 
-_KINDS: Final = ((bool, "boolean"), (str, "string"), ((int, float), "number"), (dict, "object"), (list, "array"))
+_KINDS: Final = {bool: "boolean", str: "string", int: "number", float: "number", dict: "object", list: "array"}
 
 
 def kind_of(value: Json) -> str:
     """The JSON type's name."""
-    for classes, name in _KINDS:
-        if isinstance(value, classes):
-            return name
-    return "null"
+    return _KINDS.get(type(value)) or next((name for kind, name in _KINDS.items() if isinstance(value, kind)), "null")
 
 
 def same(a: Json, b: Json) -> bool:
