@@ -12,7 +12,7 @@ from statecast.grade import matching
 from statecast.grade.matching import Rubric
 
 NEXT = {"embedded": False, "key": None, "target": "/nodes", "target_pointer": "/id"}
-NODES = {"id_pointer": "/id", "ancestors": [], "roles": {"/id": "ignored", "/next": NEXT}}
+NODES = {"id_pointer": "/id", "ancestors": [], "roles": {"/id": "ignored", "/next": NEXT, "/mark": "generated"}}
 
 
 def state(*rows):
@@ -20,7 +20,15 @@ def state(*rows):
 
 
 def rubric(*rows, start=(), **terms):
-    nothing = {"reborn": [], "reusable": [], "sent": {}, "links": {}, "loose": [], "allow": []}
+    nothing = {
+        "write_clock": 1767225600,
+        "reborn": [],
+        "reusable": [],
+        "chosen": {},
+        "links": {},
+        "loose": [],
+        "allow": [],
+    }
     return Rubric(nothing | {"start": state(*start), "end": state(*rows), "types": {"/nodes": NODES}} | terms)
 
 
@@ -89,6 +97,23 @@ def test_true_is_not_one_but_a_number_may_be_spelled_either_way():
     graded = rubric(kept, wanted, start=[kept])
     assert graded.differences(state({"size": 1.0, "id": 1}, {"id": 2, "size": 2.0})) == []
     assert [d.kind for d in graded.differences(state({"id": 1, "size": True}, wanted))] == ["extra"]
+
+
+@pytest.mark.parametrize(
+    ("was", "wanted", "right", "wrong"),
+    [
+        (None, "2026-01-01T00:00:01Z", "2026-01-01T00:00:09Z", None),
+        (0, 1767225601000, 1767225609000, 0),
+        (None, "2026-01-01", "2026-01-01", "2031-05-05"),
+        ("old-hash", "new-hash", "any-hash", "old-hash"),
+        ("old-hash", "old-hash", "old-hash", "new-hash"),
+    ],
+    ids=["stamped", "stamped from 0", "chosen by the agent", "replaced", "left alone"],
+)
+def test_it_counts_that_a_value_was_generated_and_not_which(was, wanted, right, wrong):
+    graded = rubric({"id": 1, "mark": wanted}, start=[{"id": 1, "mark": was}])
+    assert graded.differences(state({"id": 1, "mark": right})) == []
+    assert [difference.field for difference in graded.differences(state({"id": 1, "mark": wrong}))] == ["/mark"]
 
 
 def test_the_matching_imports_only_the_standard_library():

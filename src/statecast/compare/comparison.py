@@ -45,7 +45,6 @@ class _Run:
         # Recorded ids lead to both sides' ids. A live application has its own, which are paired with ours again.
         self._to_ours, self._to_live = Aliases(self._vocabulary), Aliases(self._vocabulary)
         self._between = Aliases(self._vocabulary) if live else self._to_ours
-        self._writes = 0
         self._unapplied: dict[Noun, int] = {}
 
     def judge(self, exchange: Exchange) -> Verdict:
@@ -84,7 +83,6 @@ class _Run:
             raise _NoAnswer("skipped", "it names an entity that the application did not create") from None
 
     def _ask_environment(self, call: Call) -> Answer:
-        self._writes += call.writes
         try:
             call = self._to_ours.translate(self._sendable(call))
             return self._episode.request(call.method, call.url, call.body)
@@ -113,7 +111,7 @@ class _Run:
             kind=self._vocabulary.kind_at(call.method, call.path),
             ignored=self._ignored | self._vocabulary.volatile_at(call.method, call.path),
             origins=(self._origin, self._capture.origin),
-            served_times=(self._capture.write_clock, self._capture.write_clock + self._writes),
+            write_clock=self._capture.write_clock,
             starting_texts=self._vocabulary.starting_texts,
         )
 

@@ -11,6 +11,8 @@ from statecast.compare.vocabulary import Kind
 from statecast.values import MISSING, Json, Pointer, at, kind_of, same, text_of
 from statecast.values.clocks import alike, read_clock
 
+_LONGEST_RUN = 86400  # The environment's clock gains a second with each write.
+
 
 class Mismatch(NamedTuple):
     pointer: Pointer  # Into {status, body, location}.
@@ -28,7 +30,7 @@ class Judge:
     kind: Kind
     ignored: Set[str]  # Member names.
     origins: tuple[str, str]  # The application's, and the one that the environment's URLs show.
-    served_times: tuple[float, float]  # What the environment's clock has shown so far.
+    write_clock: int
     starting_texts: Set[str]
 
     def mismatches(self, theirs: Reply, ours: Reply) -> list[Mismatch]:
@@ -80,5 +82,5 @@ class Judge:
         their_clock, our_clock = read_clock(theirs), read_clock(ours)
         if not (their_clock and our_clock and alike(their_clock[1], our_clock[1])):
             return False
-        first, last = self.served_times
-        return first - our_clock[1].resolution < our_clock[0] <= last and text_of(theirs) not in self.starting_texts
+        elapsed = our_clock[0] - self.write_clock
+        return -our_clock[1].resolution < elapsed < _LONGEST_RUN and text_of(theirs) not in self.starting_texts

@@ -26,10 +26,10 @@ class Vocabulary:
         rows = findings.get("entity_types", ())
         self._kinds = {row["collection_template"]: _kind(row) for row in rows}
         self._routes = {row["tool"]: row for row in (*findings.get("views", ()), *findings.get("writes", ()))}
-        self._references: dict[str, set[tuple[Noun, Pointer]]] = defaultdict(set)
+        self._references: dict[frozenset[str], list[tuple[Noun, Pointer]]] = defaultdict(list)
         for reference in (reference for row in rows for reference in row["references"]):
             target = (self._kinds[reference["target"]].noun, parse_pointer(reference["target_pointer"]))
-            self._references[reference["pointer"].rpartition("/")[2]].add(target)
+            self._references[stems(reference["pointer"].rpartition("/")[2]) - ID_WORDS].append(target)
         self._starting = {
             (kind.noun, pointer, text_of(at(entity["fields"], pointer)))
             for entity in findings.get("entities", ())
@@ -59,11 +59,12 @@ class Vocabulary:
     def named(self, name: str, own: Kind) -> list[tuple[Noun, Pointer]]:
         """What a member or a query key called `name` may refer to, in a call about `own`."""
         subject = stems(name) - ID_WORDS
+        learned = self._references.get(subject, []) if subject else []
         if subject <= {"parent"}:
             subject = own.noun
         kinds = [kind for kind in (*self._kinds.values(), own) if subject and subject <= kind.noun]
         by_habit = [(kind.noun, pointer) for kind in kinds for pointer in (("id",), kind.identity)]
-        return [*sorted(self._references.get(name, ()), key=str), *by_habit, (subject, ("id",))]
+        return [*learned, *by_habit, (subject, ("id",))]
 
     def _route(self, method: str, path: str) -> Json:
         return self._routes.get(self._episode.tool_for(method, path), {})

@@ -12,7 +12,9 @@ SMOKE = "smoke"
 
 
 def smoke_files(environment: str, seed: bytes | None, check: Json) -> dict[str, bytes]:
-    return _files(SMOKE, environment, seed, [], fill("smoke.py", check=_literal(check)))
+    # With an eval, a bare `agent-env run` takes this task alone, and so needs no model and spends nothing.
+    default = {f"evals/{SMOKE}.toml": f'tasks = ["{SMOKE}"]\n'.encode()}
+    return default | _files(SMOKE, environment, seed, [], fill("smoke.py", check=_literal(check)))
 
 
 def task_files(name: str, environment: str, task: Task) -> dict[str, bytes]:

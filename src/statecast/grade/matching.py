@@ -3,7 +3,7 @@
 Every exported verifier is a copy of this file, so it imports the standard library alone and works from plain JSON.
 
 1. Each entity is cut down to its *shape*: what a caller chose. Values that follow from others are dropped, a generated
-   value shows only whether it is set, and a copy of another entity shrinks to the key that names it.
+   value shows only that it was generated, and a copy of another entity shrinks to the key that names it.
 2. In the solution's shapes, each mention of another entity becomes a *link*, since its id may be another in the agent's
    state: a reference, a segment of a path, an id in text.
 3. A search pairs the entities that the solution created with those that the agent created, so that all links hold.
@@ -15,6 +15,7 @@ import json
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
@@ -26,6 +27,7 @@ _ABSENT: Any = object()
 _UNKNOWN: Any = object()  # What a link gives while its target has no partner. It agrees with anything.
 _SEARCH_STEPS = 5000
 _NEAR_MISSES = 50  # How many left-over entities are weighed as the closest to a missing one.
+_LONGEST_EPISODE = 2 * 86400  # Its clock gains a second with each write, and a date stands for a whole day.
 _TOKEN = re.compile(r"(?!\d{4}-\d\d-\d\d)[\w-]{8,}")
 _INTEGER = re.compile(r"0|[1-9][0-9]{0,19}")
 
@@ -58,6 +60,12 @@ class _Link(NamedTuple):
 
     key: str
     pointer: str | None
+
+
+class _Fixed(NamedTuple):
+    """The role of a field whose place in the shape `value` takes."""
+
+    value: Any
 
 
 class _Text(list[str | _Link]):
@@ -130,7 +138,7 @@ class Rubric:
     def shape(self, thing: _Thing, key: str, linked: bool = False) -> dict[str, Any]:
         """What counts of `thing`, when it stands for the solution's entity `key`."""
         kind = self.terms["types"].get(thing.type) or {"id_pointer": "", "roles": {}, "ancestors": []}
-        roles = {pointer: role for pointer, role in kind["roles"].items() if pointer not in self._sent(key)}
+        roles = self._roles(kind["roles"], thing, key)
         place = unquote(thing.collection)
         if kind["id_pointer"] not in roles and value_at(thing.fields, kind["id_pointer"]) is None:
             place += f"/{thing.id}"
@@ -143,16 +151,34 @@ class Rubric:
             "parts": {name: self._prune(part, (), roles, owner) for name, part in {"": thing.fields, **views}.items()},
         }
 
-    def _sent(self, key: str) -> list[str]:
-        """The pointers at which the solution itself chose a value that is otherwise generated."""
-        return list(self.terms["sent"].get(key, ()))
+    def _roles(self, roles: dict[str, Any], thing: _Thing, key: str) -> dict[str, Any]:
+        """The type's roles, with what stands in the shape for each generated value of this entity."""
+        chosen, fitted = self.terms["chosen"].get(key, {}), {}
+        for pointer, role in roles.items():
+            value = value_at(thing.fields, pointer)
+            if pointer not in chosen:
+                fitted[pointer] = _Fixed(self._generated(value, pointer, key)) if role == "generated" else role
+            elif anchor := chosen[pointer]:
+                end, start = _seconds(value), _seconds(value_at(thing.fields, anchor))
+                fitted[pointer] = _Fixed(f"({round(end - start)} seconds after {anchor})" if end and start else value)
+        return fitted
+
+    def _generated(self, value: Any, pointer: str, key: str) -> Any:
+        """Whether a thing was archived counts, or whether a token was replaced, but not the time or the token."""
+        if value is None or (isinstance(number := _plain(value), int | float) and number < 10**9):
+            return _ABSENT  # A small number is a sequence's, or the 0 for "never".
+        if key in self.kept and value == value_at(self.start[key].fields, pointer):
+            return value
+        time = _seconds(value) if isinstance(number, str) else None
+        is_chosen = time is not None and abs(time - self.terms["write_clock"]) > _LONGEST_EPISODE
+        return value if is_chosen else "(generated)"
 
     def _prune(self, value: Any, steps: Steps, roles: dict[str, Any], owner: str | None) -> Any:
         role = roles.get(_pointer(steps)) or roles.get(_pointer(step for step in steps if isinstance(step, str)))
         if role == "ignored":
             return _ABSENT
-        if role == "generated":
-            return "(generated)" if _is_set(value) else _ABSENT
+        if isinstance(role, _Fixed):
+            return role.value
         if isinstance(value, list):
             elements = (self._prune(element, (*steps, index), roles, owner) for index, element in enumerate(value))
             return (_Bag if role else list)(element for element in elements if element is not _ABSENT)
@@ -344,7 +370,7 @@ class _Attempt:
     # Comparing
 
     def _shape(self, other: str, key: str) -> dict[str, Any]:
-        name = (other, key if key in self.rubric.terms["sent"] or key in self.rubric.kept else None)
+        name = (other, key if key in self.rubric.terms["chosen"] or key in self.rubric.kept else None)
         if name not in self._shapes:
             self._shapes[name] = self.rubric.shape(self.held[other], key)
         return self._shapes[name]
@@ -561,12 +587,15 @@ def _plain(value: Any) -> Any:
     return int(value) if isinstance(value, str) and _INTEGER.fullmatch(value) else value
 
 
-def _is_set(value: Any) -> bool:
-    """Whether a generated value is a real time or token. A small number is a sequence's, or the 0 for "never"."""
-    value = _plain(value)
-    if isinstance(value, int | float):
-        return value >= 10**9
-    return bool(value) and not str(value).startswith(("0001-01-01", "1970-01-01"))
+def _seconds(value: Any) -> float | None:
+    """The instant of an ISO 8601 time, or of a count of seconds or of their fractions since 1970."""
+    if isinstance(count := _plain(value), int | float):
+        return next((count / 10**digits for digits in (0, 3, 6, 9) if 10**9 <= count / 10**digits < 10**10), None)
+    try:
+        time = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    return (time.replace(tzinfo=time.tzinfo or UTC) - datetime.fromtimestamp(0, UTC)).total_seconds()
 
 
 def _pointer(steps: Iterable[str | int]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 from urllib.parse import unquote
 
 from statecast.environment import Answer, Environment
@@ -12,6 +13,7 @@ from statecast.grade.placeholders import Mention, Source, fill
 from statecast.grade.roles import describe_types
 from statecast.grade.taskfile import Step, TaskFile
 from statecast.values import MISSING, Json, format_pointer, parse_pointer, quoted, same, text_of
+from statecast.values.clocks import read_clock
 from statecast.values.words import stems
 
 Entities = dict[str, Json]
@@ -33,7 +35,8 @@ def solve(file: TaskFile, environment: Environment) -> dict[str, Json]:
         "types": run.types,
         "reborn": sorted(run.removed.keys() & run.born.keys()),
         "reusable": run.reusable(start),
-        "sent": {key: sorted(pointers) for key, pointers in run.sent.items()},
+        "write_clock": environment.capture.write_clock,
+        "chosen": {key: pointers for key, pointers in run.chosen.items() if pointers},
         "links": {key: {pointer: link[1] for pointer, link in links.items()} for key, links in run.links.items()},
         "loose": [rule.model_dump() for rule in file.loose],
         "allow": [rule.model_dump() for rule in file.allow],
@@ -48,7 +51,8 @@ class _Run:
         self.types = describe_types(environment.inspect())
         self.born: dict[str, int] = {}  # The step that created each entity with a generated id.
         self.removed: Entities = {}  # The starting entities that were gone after some step.
-        self.sent: dict[str, set[str]] = defaultdict(set)
+        # Generated fields that the solution chose. For a deadline, with the field of the time that it runs from.
+        self.chosen: dict[str, dict[str, str | None]] = defaultdict(dict)
         self.links: dict[str, dict[str, tuple[Json, list[Json]]]] = defaultdict(dict)
         self._reads = {tool.name for tool in environment.tools if tool.read_only}
         self._answers: list[Answer] = []
@@ -69,7 +73,10 @@ class _Run:
             if new is None:
                 self._note_removal(key)
             elif old is None or not same(old["fields"], new["fields"]):
-                self._note_sent(key, old, new, url, body)
+                if "type" in new:
+                    self._note_choices(key, old, new, body)
+                if old is None and "type" in new:
+                    self._note_birth(key, new, url)
                 self._note_links(key, old, new, mentions)
         self._answers.append(answer)
 
@@ -100,27 +107,35 @@ class _Run:
         return changes
 
     def _note_removal(self, key: str) -> None:
-        for notes in (self.born, self.sent, self.links):
+        for notes in (self.born, self.chosen, self.links):
             notes.pop(key, None)
         if key in self._starting:
             self.removed[key] = self._starting[key]
 
-    def _note_sent(self, key: str, old: Json, new: Json, url: str, body: Json) -> None:
-        """A value that some plan generates still counts where the solution chose it."""
-        if (kind := self.types.get(new.get("type"))) is None:
-            return
+    def _note_choices(self, key: str, old: Json, new: Json, body: Json) -> None:
+        """A value that some plan generates still counts where the solution chose it, or how far ahead it lies."""
+        roles = self.types[new["type"]]["roles"]
+        values = {pointer: value_at(new["fields"], pointer) for pointer, role in roles.items() if isinstance(role, str)}
+        written = {p: value for p, value in values.items() if not (old and same(value, value_at(old["fields"], p)))}
+        times = {pointer: clock[0] for pointer, value in written.items() if (clock := read_clock(value))}
         sent = {(steps[-1], text_of(value)) for steps, value in _places(body) if steps}
-        for pointer, role in kind["roles"].items():
-            value = value_at(new["fields"], pointer, MISSING)
-            if isinstance(role, str) and (old is None or not same(value, value_at(old["fields"], pointer, MISSING))):
-                if (parse_pointer(pointer)[-1], text_of(value)) in sent:
-                    self.sent[key].add(pointer)
-                elif key in self.sent:
-                    self.sent[key].discard(pointer)
-        if old is None and kind["id_pointer"] in kind["roles"]:
+        chosen = self.chosen[key]
+        for pointer, value in written.items():
+            chosen.pop(pointer, None)
+            if (parse_pointer(pointer)[-1], text_of(value)) in sent:
+                chosen[pointer] = None
+                times.pop(pointer, None)
+        for pointer, anchor in permutations(times, 2):
+            span = round(times[pointer] - times[anchor])
+            if roles[pointer] == "generated" and span > 0 and any(text == str(span) for _, text in sent):
+                chosen.setdefault(pointer, anchor)
+
+    def _note_birth(self, key: str, new: Json, url: str) -> None:
+        kind = self.types[new["type"]]
+        if isinstance(kind["roles"].get(kind["id_pointer"]), str):
             if unquote(url.partition("?")[0].rstrip("/")) == unquote(key):
-                self.sent[key].add(kind["id_pointer"])
-            if kind["id_pointer"] not in self.sent.get(key, ()):
+                self.chosen[key][kind["id_pointer"]] = None
+            if kind["id_pointer"] not in self.chosen[key]:
                 self.born[key] = len(self._answers)
 
     def _note_links(self, key: str, old: Json, new: Json, mentions: list[Mention]) -> None:
