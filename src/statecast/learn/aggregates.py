@@ -10,7 +10,7 @@ from typing import NamedTuple
 from statecast.learn import names
 from statecast.learn.study import Study, Subject
 from statecast.model.types import Fact, shown_name
-from statecast.rules.links import Depth, Derivation, Link, Mirror, Picture, Reader, Tally
+from statecast.rules.links import Copy, Depth, Derivation, Link, Mirror, Picture, Reader, Tally
 from statecast.state import Entity, Key, State, Where
 from statecast.values import MISSING, Json, at, kind_of, nodes, same, spread, text_of
 from statecast.values.clocks import read_clock
@@ -169,3 +169,16 @@ def _mirror(study: Study, name: str, incoming: list[Link], evidence: list[Sample
                 if all(same(mirror.value(e.reader, e.entity, MISSING), e.shown.get(name, MISSING)) for e in evidence):
                     return mirror
     return None
+
+
+def drop_disproved(study: Study) -> None:
+    """A copy that does not give back the initial entities stays as it was stored."""
+    for subject in study.subjects.values():
+        reader, held = study.reader(study.start), study.start.find(subject.name)
+        for name, derivation in list(subject.derived.items()):
+            if isinstance(derivation, Copy) and not all(
+                same(reader.value(e, name), e.fields.get(name, MISSING)) for e in held
+            ):
+                del subject.derived[name]
+                study.unfollowed.append(derivation.link)
+                study.readers.clear()

@@ -8,7 +8,7 @@ from statecast.learn.study import Subject
 from statecast.model.plans import Case, Member
 from statecast.model.types import VALUE
 from statecast.rules.edits import Merge
-from statecast.rules.facts import Rule
+from statecast.rules.facts import Rule, Source
 from statecast.values import MISSING, Pointer, at, kind_of, nodes, put
 
 _ANY_KIND = frozenset({"null", "boolean", "number", "string", "array", "object"})
@@ -41,7 +41,7 @@ def document_case(examples: list[Example], pointer: Pointer, rule: Rule) -> Case
     held = at(examples[0].facts.before, pointer)
     bodies = [each.facts.call.body for each in examples]
     values = {name: value for body in reversed(bodies) for name, value in body.items()}
-    members = {}
+    members: dict[Source, Member] = {}
     for name, value in (values | (held if isinstance(held, dict) else {})).items():
         kinds = _ANY_KIND if value is None else frozenset({kind_of(value)})
         if any(kind_of(body[name]) not in kinds and body[name] is not None for body in bodies if name in body):

@@ -77,7 +77,7 @@ def find_envelopes(
             s for s in next(iter(group)).arguments if s not in others and all(s in each.arguments for each in group)
         ]
         shown = {trial: members_of(place, trial) for trial in group}
-        measures, vague = [], []
+        measures, vague = [], list[Pointer]()
         for member in dict.fromkeys(member for each in shown.values() for member in each):
             values = [each.get(member, MISSING) for each in shown.values()]
             candidates = _measures(place, member, values, roles, columns, group)

@@ -65,7 +65,7 @@ def example_of(study: Study, step: Step) -> Example:
     held = state.get(step.type, step.old_key) if step.old_key else None
     before = MISSING if step.kind == "create" else _present({**(held.fields if held else {}), **step.before})
     key = list((step.key or ())[:-1] if step.kind == "create" else step.old_key or ())
-    fields = _present({**(before or {}), **step.after, **step.presumed})
+    fields = _present({**(before if isinstance(before, dict) else {}), **step.after, **step.presumed})
     now = step.record.start + study.skew
     facts = Facts(step.call, study.reader(state), _unset, step.type, key, before, fields, now=now)
     return Example(

@@ -144,7 +144,7 @@ def _plain(
     subject: Subject, pointer: Pointer, many: bool, found: list[tuple[Json, Version]], handles: list[Handle]
 ) -> Link | None:
     texts, name = {text_of(value) for value, _ in found}, shown_name(pointer[-1])
-    ranked = []
+    ranked: list[tuple[bool, bool, int, Handle]] = []
     for handle in handles:
         if handle.keys.keys().isdisjoint(texts):
             continue
@@ -236,7 +236,9 @@ def _picture(target: Subject, pairs: list[Pair], shown: dict[Key, list[dict[str,
 
 def _sorted_by(subject: Subject, link: Link) -> str | None:
     """The member by which an array of copies is kept in order, where that differs from the order of their ids."""
-    arrays = [found for each in subject.versions if len(found := at(each.entity.fields, link.field) or ()) > 1]
+    arrays: list[Json] = [
+        found for each in subject.versions if len(found := at(each.entity.fields, link.field) or ()) > 1
+    ]
 
     def in_order(name: str) -> bool:
         texts = ([text_of(at(copy, (name,))).casefold() for copy in array] for array in arrays)

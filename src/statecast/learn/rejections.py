@@ -22,7 +22,7 @@ from statecast.rules.facts import Call, Facts, Source
 from statecast.rules.fields import Take
 from statecast.rules.generated import generate
 from statecast.rules.links import Embed
-from statecast.state import Entity, State
+from statecast.state import Attribute, Entity, State
 from statecast.values import Pointer, nodes
 from statecast.values.words import stems
 
@@ -144,10 +144,8 @@ def share_constraints(plans: dict[str, Plan]) -> dict[str, Plan]:
             for constraint, _ in other.constraints:
                 if isinstance(constraint, InUse) and any(case.kind == "delete" for case in plan.cases):
                     extra.append(constraint)
-                elif isinstance(constraint, Taken) and constraint.pointer in echoed and plan.addresses:
-                    within = tuple(
-                        (("key", a) if isinstance(a, int) else ("before", *a), a) for _, a in constraint.within
-                    )
+                elif isinstance(constraint, Taken) and constraint.pointer in echoed:
+                    within = tuple((_giving(attribute, echoed), attribute) for _, attribute in constraint.within)
                     extra.append(Taken(echoed[constraint.pointer], constraint.pointer, within))
                 elif isinstance(constraint, Dangling | Malformed) and fields.get(constraint.source) in echoed:
                     if getattr(constraint, "fault", "") not in ("is missing", "is sent"):
@@ -155,3 +153,7 @@ def share_constraints(plans: dict[str, Plan]) -> dict[str, Plan]:
         added = tuple((each, None) for each in extra if each not in own)
         shared[tool] = replace(plan, constraints=plan.constraints + added)
     return shared
+
+
+def _giving(attribute: Attribute, echoed: dict[Pointer, Source]) -> Source:
+    return ("key", attribute) if isinstance(attribute, int) else echoed.get(attribute, ("before", *attribute))

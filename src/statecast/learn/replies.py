@@ -85,7 +85,7 @@ def _form(study: Study, subject: Subject, examples: list[Example], answers: list
     return Form(answers[0], place or (), projection, slots + blanks, tuple(at[1:] for at in vague))
 
 
-def _without(answer: Json, places: list[Pointer | None]) -> Json:
+def _without(answer: Json, places: list[Pointer]) -> Json:
     for place in places:
         answer = put(answer, place[:1] if place else (), MISSING)
     return answer

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 
 from statecast.capture import Capture, Record, Route
+from statecast.gate import Findings
 from statecast.learn import names
 from statecast.learn.study import Study
-from statecast.learn.targets import Target
+from statecast.model.plans import Plan
+from statecast.model.types import split_view_field
 from statecast.values import nodes, spread
 from statecast.values.words import looks_random, stems
 
 
-def related_writes(study: Study, targets: Mapping[str, Target]) -> dict[str, frozenset[str]]:
+def related_writes(study: Study) -> dict[str, frozenset[str]]:
     """By read tool: the writes under its root, to its type or a linked one, or to what its answers speak of."""
     capture = study.capture
     types = {place.route.tool: name for name, each in study.subjects.items() for place in each.seen.draft.places}
@@ -25,7 +27,7 @@ def related_writes(study: Study, targets: Mapping[str, Target]) -> dict[str, fro
     for route in capture.routes:
         if route.changes_state and not route.is_session:
             by_root.setdefault(names.root_of(capture, route.template), set()).add(route.tool)
-            if target := targets.get(route.tool):
+            if target := study.targets.get(route.tool):
                 by_type.setdefault(target.draft.name, set()).add(route.tool)
     tools = {record: route.tool for route in capture.routes if route.changes_state for record in route.records}
     for name, subject in study.subjects.items():
@@ -93,3 +95,21 @@ def _between_changes(capture: Capture, route: Route, tools: Mapping[Record, str]
             found.update(tools[each] for each in capture.records[earlier.position : record.position] if each in tools)
         last[line] = record
     return found
+
+
+def unsettled_types(study: Study, served: Mapping[str, Plan], findings: Findings) -> dict[str, frozenset[str]]:
+    """By type, the writes after which its reads may be wrong."""
+    causes = [(mismatch.type, tool) for mismatch in findings.mismatches if mismatch.type for tool in mismatch.after]
+    for tool, plan in served.items():
+        causes += [
+            (link.source, tool) for link in study.unfollowed if link.target == plan.type and plan.effect != "create"
+        ]
+        causes += [(plan.type, tool)] if _leaves_views_behind(study, plan) else []
+    return {type_: frozenset(tool for each, tool in causes if each == type_) for type_ in dict(causes)}
+
+
+def _leaves_views_behind(study: Study, plan: Plan) -> bool:
+    """Whether an update writes a field that some route shows otherwise, with no rule for that route's value."""
+    written = {str(pointer[0]) for case in plan.cases if case.kind == "update" for pointer, _ in case.rules}
+    own = (each.renamed.values() for each in study.subjects[plan.type].seen.shown) if plan.type else ()
+    return any(n not in written and (split_view_field(n) or ("", ""))[1] in written for stored in own for n in stored)

@@ -11,6 +11,8 @@ from statecast.capture import Capture, Record
 from statecast.learn.history import Life
 from statecast.learn.sightings import Seen, Sighting
 from statecast.learn.steps import Step
+from statecast.learn.targets import Target
+from statecast.model.plans import Batch
 from statecast.model.types import Cover, EntityType, Fact, Placement
 from statecast.rules.conditions import Order
 from statecast.rules.facts import Rule
@@ -76,10 +78,13 @@ class Subject:
 class Study:
     capture: Capture
     subjects: dict[str, Subject]
+    targets: dict[str, Target]  # By write tool.
+    batches: dict[str, Batch]
     steps: list[Step]
     skew: float
     links: list[Link] = field(default_factory=list)
     pictures: dict[Link, Picture] = field(default_factory=dict)
+    unfollowed: list[Link] = field(default_factory=list)  # Copies that no picture reproduces.
     on_delete: dict[Link, OnDelete] = field(default_factory=dict)
     offspring: dict[Step, list[Sighting]] = field(default_factory=dict)  # What came with each create.
     start: State = field(default_factory=lambda: State({}))

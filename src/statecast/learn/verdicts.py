@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from statecast.gate import Findings, Mismatch
+from statecast.capture import Route
+from statecast.gate import Evidence, Findings, Mismatch, first_mismatch, replay_timeline
 from statecast.learn.plans import Withheld
+from statecast.learn.staleness import unsettled_types
+from statecast.learn.study import Study
 from statecast.model import Model
 from statecast.model.plans import Plan
-from statecast.model.types import Fact
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,10 +30,36 @@ class Learned:
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # By write tool.
     replayed: dict[str, str] = field(default_factory=dict)  # By read tool, why it only replays.
     mismatches: tuple[Mismatch, ...] = ()
-    facts: dict[str, tuple[Fact, ...]] = field(default_factory=dict)
+    faults: tuple[str, ...] = ()
 
 
-def judge(model: Model, findings: Findings, tool: str, plan: Plan) -> Verdict:
+def run_gate(
+    study: Study, model: Model, evidence: Evidence, built: dict[str, Plan | Withheld], faults: tuple[str, ...]
+) -> Learned:
+    failures = {tool: found for tool in model.views if (found := first_mismatch(model, tool))}
+    model = replace(model, views={tool: view for tool, view in model.views.items() if tool not in failures})
+    findings = replay_timeline(model, evidence)
+    verdicts = {
+        tool: _withhold(study, model.routes[tool], plan)
+        if isinstance(plan, Withheld)
+        else _judge(model, findings, tool)
+        for tool, plan in built.items()
+    }
+    served = {
+        t: replace(v.plan, stale=t in findings.misanswered) for t, v in verdicts.items() if v.plan and not v.reason
+    }
+    created = {plan.type for plan in served.values() if any(case.kind == "create" for case in plan.cases)}
+    created |= {spawn.type for plan in served.values() for case in plan.cases for spawn in case.spawns}
+    empty = {name for name, each in study.subjects.items() if not (each.initial or each.covers or name in created)}
+    views = {tool: view for tool, view in model.views.items() if view.type not in empty}
+    replayed = {tool: "no read shows it before the first related write" for tool in model.views if tool not in views}
+    replayed |= {tool: f"the state does not give back record {each.record.ordinal}" for tool, each in failures.items()}
+    final = replace(model, views=views, plans=served, unsettled=unsettled_types(study, served, findings))
+    return Learned(final, verdicts, replayed, (*failures.values(), *findings.mismatches), faults)
+
+
+def _judge(model: Model, findings: Findings, tool: str) -> Verdict:
+    plan = model.plans[tool]
     effect = "document" if plan.type and model.types[plan.type].is_document else plan.effect
     confirmed = tuple(findings.confirmed.get(tool, ()))
     reason, against = None, None
@@ -46,8 +74,13 @@ def judge(model: Model, findings: Findings, tool: str, plan: Plan) -> Verdict:
     return Verdict(plan, effect, plan.type or None, reason, "", against, confirmed)
 
 
-def withhold(withheld: Withheld, effect: str, type_: str | None) -> Verdict:
-    return Verdict(None, effect, type_, withheld.reason, withheld.detail)
+def _withhold(study: Study, route: Route, withheld: Withheld) -> Verdict:
+    if not (target := study.targets.get(route.tool)):
+        return Verdict(None, "none", None, withheld.reason, withheld.detail)
+    by_form = "delete" if route.method == "DELETE" else "update" if target.addresses else "create"
+    kind = next((step.kind for step in study.steps if step.route is route), by_form)
+    effect = "document" if target.draft.is_document else kind
+    return Verdict(None, effect, target.draft.name, withheld.reason, withheld.detail)
 
 
 def _answers_only_for_new_entities(model: Model, plan: Plan) -> bool:

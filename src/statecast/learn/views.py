@@ -11,6 +11,7 @@ from statecast.engine.reads import equalities
 from statecast.gate.checks import is_absence
 from statecast.learn import envelopes
 from statecast.learn.arguments import RoleFinder, paging_of, sorts
+from statecast.learn.faults import Faults
 from statecast.learn.orders import find_hidden, find_order, place_pools
 from statecast.learn.sightings import Reading, Shown, free_arguments
 from statecast.learn.study import Study, Subject
@@ -29,13 +30,13 @@ from statecast.values import MISSING, Json, Pointer, at, leaves, nodes, same, sp
 _TOTAL = Figure("the number that match")
 
 
-def find_views(study: Study) -> dict[str, View]:
+def find_views(study: Study, faults: Faults) -> dict[str, View]:
     views: dict[str, View] = {}
     for subject in study.subjects.values():
         for shown in sorted(subject.seen.shown, key=lambda each: -sum(len(r.sightings) for r in each.readings)):
-            view = (_list_view if shown.place.is_list else _item_view)(study, subject, shown)
-            if view:
-                views[shown.place.route.tool] = view
+            with faults.contain(f"{shown.place.route.tool}, which replays"):
+                if view := (_list_view if shown.place.is_list else _item_view)(study, subject, shown):
+                    views[shown.place.route.tool] = view
     for route in study.capture.routes:
         if not route.changes_state and (view := _count_view(study, route, views)):
             views[route.tool] = view

@@ -67,7 +67,7 @@ class Layout:
 class Table(NamedTuple):
     layout: Layout
     rows: HashTrieMap[Key, Entity]
-    index: HashTrieMap[tuple[Attribute, str], HashTrieSet[Key]]
+    by_value: HashTrieMap[tuple[Attribute, str], HashTrieSet[Key]]
 
 
 class History(NamedTuple):
@@ -138,8 +138,12 @@ class State:
     def count(self, type_: str, where: Where) -> int:
         table = self.tables[type_]
         if len(where) == 1 and where[0][0] in table.layout.indexed:
-            return len(table.index.get(where[0]) or ())
+            return len(table.by_value.get(where[0]) or ())
         return len(self.find(type_, where))
+
+    def values_of(self, type_: str, attribute: Attribute) -> list[str]:
+        """The distinct values of an indexed attribute, in no order."""
+        return [text for indexed, text in self.tables[type_].by_value if indexed == attribute]
 
     def swap(self, old: Entity | None, new: Entity | None) -> State:
         """The state with `new` in place of `old`. One is None for a create or a delete; the keys may differ."""

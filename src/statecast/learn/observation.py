@@ -1,0 +1,46 @@
+"""The first stage: which entities exist, and what each record showed of them or did to them."""
+
+from statecast.capture import Capture
+from statecast.learn import history
+from statecast.learn.batches import find_batch
+from statecast.learn.initial import initial_entities, initial_window
+from statecast.learn.sightings import Epochs, collect
+from statecast.learn.steps import Step, Stepper
+from statecast.learn.study import Study, Subject, Version
+from statecast.learn.survey import survey
+from statecast.learn.targets import Register, find_target, returning_writes
+from statecast.state import Entity
+from statecast.values import nodes
+
+
+def observe(capture: Capture) -> Study:
+    epochs = Epochs(capture)
+    registers = {draft.name: Register(capture, collect(draft, epochs)) for draft in survey(capture)}
+    writes = [route for route in capture.routes if route.changes_state]
+    batches = {route.tool: batch for route in writes if (batch := find_batch(capture, route))}
+    aimed = (route for route in writes if route.tool not in batches and not route.is_session)
+    targets = {route.tool: found for route in aimed if (found := find_target(capture, route, list(registers.values())))}
+    steps = Stepper(capture, targets, registers).steps(batches)
+    naming = history.steps_by_value(steps)
+    subjects = {name: _subject(capture, each, steps, epochs, naming) for name, each in registers.items()}
+    return Study(capture, subjects, targets, batches, steps, history.clock_skew(steps))
+
+
+def _subject(
+    capture: Capture, register: Register, all_steps: list[Step], epochs: Epochs, naming: dict[str, list[Step]]
+) -> Subject:
+    seen = register.seen
+    steps = [step for step in all_steps if step.target.seen is seen]
+    lives = history.trace_lives(seen, steps, epochs, naming)
+    returning = returning_writes(register, epochs.writes)
+    window = initial_window(capture, seen, [*returning, *(step.record for step in steps)], epochs)
+    versions: list[Version] = []
+    for life in lives:
+        distinct: list[object] = []
+        for event in life.events:
+            fields = event.shown if isinstance(event, Step) else event.fields
+            if fields and event.key and fields not in distinct[-4:]:
+                distinct.append(fields)
+                versions.append(Version(Entity(life.type, event.key, fields), event.record, event.record.end <= window))
+    sent = {str(pointer[-1]) for step in steps for pointer, _ in nodes(step.call.body, 3)}
+    return Subject(seen, steps, lives, window, initial_entities(seen, window, lives), versions, sent, returning)
