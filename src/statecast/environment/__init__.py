@@ -79,7 +79,8 @@ def load(
     capture = read_capture(paths, origin=origin, routes=routes, keep_secrets=keep_secrets, progress=progress)
     if progress:
         progress(f"learning from {len(capture.records)} records")
-    learned, warnings = learn(capture), []
+    learned = learn(capture)
+    warnings = list(learned.faults)
     if not replay_only and stored.is_too_large(learned.model.start):
         warnings.append(
             "the initial state is past the limit of 32 MiB, so the state is unavailable and every tool replays"

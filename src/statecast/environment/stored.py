@@ -208,7 +208,7 @@ def _with_references_checked(model: Model, state: State, places: dict[tuple[str,
 
 
 def _dangling(state: State, link: Link) -> set[str]:
-    names = (text for attribute, text in state.tables[link.source].index if attribute == link.attribute)
+    names = state.values_of(link.source, link.attribute)
     return {name for name in names if name and not state.count(link.target, ((link.target_attribute, name),))}
 
 
