@@ -12,11 +12,10 @@ from statecast.model import Model
 from statecast.rules.facts import Call
 from statecast.state import State
 
-__all__ = ["Result", "answer", "replay"]
+__all__ = ["Result", "answer", "replay", "respelled"]
 
 
 def answer(model: Model, state: State, call: Call) -> tuple[Result, State]:
-    call = respelled(model, state, call)
     if plan := model.plans.get(call.tool):
         result, done = write(model, plan, state, call)
         return result, done.state

@@ -62,7 +62,7 @@ def _read_item(model: Model, state: State, view: ItemView, call: Call) -> Result
     if entity := locate(state, view.type, view.addresses, call):
         result = show_item(model, state, view, call, entity, query)
         return result.labelled(type_.is_document and _is_unwritten(model, state, view, call))
-    if type_.is_document or (line_of(call) in view.unheld and not is_outdated(model, state, call.tool)):
+    if type_.is_document or (line_of(call) in view.unheld and not _has_created(model, state, view.type)):
         return None
     where = where_of(view.addresses[0], call)
     if view.absence is None:
@@ -73,9 +73,14 @@ def _read_item(model: Model, state: State, view: ItemView, call: Call) -> Result
         or bool(state.history.loaded or locate(model.start, view.type, view.addresses, call))
         or is_listed(model, state, type_, where[:-1], hidden_too=False)
         or missing_parent(state, type_, where[:-1]) is not None
-        or is_outdated(model, state, call.tool)
+        or (view.type, where[-1][1]) in state.history.removed
     )
     return as_recorded(view.absence, "missing", view.type).labelled(not sure)
+
+
+def _has_created(model: Model, state: State, type_: str) -> bool:
+    plans = (model.plans[tool] for tool in state.history.called)
+    return state.history.loaded or any(plan.type == type_ and plan.effect in ("create", "upsert") for plan in plans)
 
 
 def _is_unwritten(model: Model, state: State, view: ItemView, call: Call) -> bool:

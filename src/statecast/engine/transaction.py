@@ -30,8 +30,9 @@ class Transaction:
         self.doubted: list[Entity] = []
 
     def tick(self, tool: str) -> None:
-        writes, called, loaded = self.state.history
-        self.state = self.state.with_history(History(writes + 1, called if tool in called else called | {tool}, loaded))
+        writes, called, loaded, removed = self.state.history
+        called = called if tool in called else called | {tool}
+        self.state = self.state.with_history(History(writes + 1, called, loaded, removed))
 
     def facts(self, call: Call, type_: str, entity: Entity | None = None) -> Facts:
         capture = self.model.capture
@@ -80,18 +81,30 @@ class Transaction:
                     elif policy != "keep":
                         self.doubt(dependent)
 
-    def doubt(self, entity: Entity) -> None:
-        self.doubted.append(entity)
-        self.state = self.state.swap(entity, entity._replace(doubtful=True))
+    def doubt(self, entity: Entity) -> Entity:
+        self.doubted.append(doubtful := entity._replace(doubtful=True))
+        self.state = self.state.swap(entity, doubtful)
+        return doubtful
 
     def _swap(self, change: Change) -> None:
         old, new = change.old, change.new
         if new and (not old or old.key != new.key) and self.state.get(new.type, new.key):
             raise Refusal("duplicate_entity", f"{new.type} already holds {quoted(new.key[-1])}. Choose another name.")
-        size, self.state = self.state.size, self.state.swap(old, new)
+        size, self.state = self.state.size, self.state.swap(old, new, self._copied(old, new))
+        if old and not (new and new.key == old.key) and frozenset() not in self.model.types[old.type].covers:
+            history = self.state.history
+            self.state = self.state.with_history(
+                history._replace(removed=history.removed.insert((old.type, old.key[-1])))
+            )
         if self.state.size > max(size, limits.STATE_SIZE - limits.STATE_HEADER):
             raise Refusal("resource_constraint", "the state would pass its limit of 32 MiB. Delete something first.")
         self.changes.append(change)
+
+    def _copied(self, old: Entity | None, new: Entity | None) -> int:
+        """At most how many bytes an update adds to the copies that other entities show."""
+        links = [link for link in self.model.types[old.type].incoming if link.embedded] if old and new else []
+        copies = sum(self.state.count(link.source, link.pointing_at(old)) for link in links if old)
+        return copies * (new.size - old.size) if copies and old and new else 0
 
     def _settled(self, old: Entity, new: Entity) -> Entity:
         """`new` with the key that its fields now give, and with the fields that are made of changed ones."""

@@ -119,6 +119,8 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
         entity = transaction.update(held, facts, case.rules)
     else:
         transaction.delete(entity := held, facts)
+    if case.guesses:
+        entity = transaction.doubt(entity)
     if also := plan.also:
         if not (other := locate(transaction.state, also.type, also.addresses, call)):
             _missing(transaction, also, call)
@@ -181,7 +183,10 @@ def _answer(transaction: Transaction, reply: Reply, written: list[_Written], fac
     if reply.member and reply.members_at is not None:
         body = put(body, reply.members_at, [render(reply.member, each.facts, transaction) for each in written])
     type_ = transaction.model.types[facts.type]
-    provenance: dict[str, Json] = {"source": "state", "view": written[0].case.kind if written else "delete"}
+    provenance: dict[str, Json] = {
+        "source": "state",
+        "view": written[0].case.kind if written else transaction.model.plans[facts.call.tool].effect,
+    }
     if type_.is_document:
         provenance |= {"view": "document-write", "path": type_.collection(written[0].entity.key)}
     elif written:

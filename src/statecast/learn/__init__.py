@@ -6,13 +6,14 @@ from statecast.capture import Capture, Route
 from statecast.learn.aggregates import drop_disproved, find_aggregates
 from statecast.learn.assembly import evidence_of, model_of
 from statecast.learn.batches import plan_batch
+from statecast.learn.cases import Withheld
 from statecast.learn.deletions import find_delete_policies
 from statecast.learn.drift import find_drift
 from statecast.learn.faults import Faults
 from statecast.learn.formulas import find_formulas
 from statecast.learn.moments import trace_moments
 from statecast.learn.observation import observe
-from statecast.learn.plans import Planner, Withheld
+from statecast.learn.plans import Planner
 from statecast.learn.references import find_references
 from statecast.learn.rejections import share_constraints
 from statecast.learn.side_effects import find_offspring, find_stamps

@@ -7,7 +7,7 @@ from itertools import product
 
 from statecast.learn.arguments import paging_of
 from statecast.learn.sightings import is_minted
-from statecast.learn.survey import Place
+from statecast.learn.survey.places import Place
 from statecast.learn.trials import Trial
 from statecast.model.views import Envelope
 from statecast.rules.conditions import Column, Condition

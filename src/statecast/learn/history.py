@@ -163,6 +163,8 @@ def _shares(steps: list[Step], name: str, old: Json, new: Json) -> list[tuple[St
         return [(mentioning[-1], old if len(mentioning) == 1 else UNKNOWN, new)]
     if old is not UNKNOWN and same(old, new):
         return [(step, old, new) for step in steps]
+    if type(old) is int and type(new) is int and new - old == len(steps):
+        return [(step, old + index, old + index + 1) for index, step in enumerate(steps)]
     if isinstance(old, dict) and isinstance(new, dict):
         shares = []
         owners = {n: _shares(steps, n, old.get(n, MISSING), new.get(n, MISSING))[-1][0] for n in old | new}

@@ -17,6 +17,7 @@ SECRET_WORDS = frozenset({"password", "secret", "token", "passphrase"})
 EXPANDING_WORDS = frozenset({"expand", "embed", "include", "with", "populate"})
 PROJECTING_WORDS = frozenset({"field", "select", "column", "only", "projection", "attribute"})
 SUMMARY_WORDS = frozenset({"stat", "statistic", "count", "search", "summary", "dashboard", "activity", "graphql"})
+DIGEST_WORDS = frozenset({"hash", "checksum", "digest", "sha", "md", "fingerprint"})
 _FILLERS = ID_WORDS | {"is", "has", "new", "at", "on"}
 
 

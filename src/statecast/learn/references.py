@@ -9,7 +9,7 @@ from typing import NamedTuple
 from statecast.learn import names, shapes
 from statecast.learn.formulas import text_rule
 from statecast.learn.study import Study, Subject, Version
-from statecast.learn.survey import stem_of
+from statecast.learn.survey.places import stem_of
 from statecast.model.types import Fact, shown_name
 from statecast.rules.facts import Rule
 from statecast.rules.fields import Constant, token

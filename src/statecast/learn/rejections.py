@@ -95,7 +95,7 @@ def _families(study: Study, subject: Subject, target: Target, plan: Plan, call: 
     links = {link.field: link for link in study.links_from(plan.type)}
     embeds = (part for case in plan.cases for _, rule in case.rules for part in rule.walk() if isinstance(part, Embed))
     yield [
-        *(Dangling(each.source, each.link.target, each.by) for each in embeds),
+        *(Dangling(each.source, each.link.target, each.by) for each in embeds if not each.inner),
         *(Dangling(s, links[at].target, links[at].target_attribute) for s, at in _echoes(plan) if at in links),
     ]
     sources = dict.fromkeys(

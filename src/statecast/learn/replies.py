@@ -7,7 +7,8 @@ from dataclasses import replace
 from statecast.engine.calls import recorded_call
 from statecast.learn.examples import Example
 from statecast.learn.explain import Explainer, call_sources
-from statecast.learn.proposals import Field, templates
+from statecast.learn.proposals.dependent import templates
+from statecast.learn.proposals.field import Field
 from statecast.learn.sightings import is_minted
 from statecast.learn.steps import elements_of
 from statecast.learn.study import Study, Subject
@@ -78,7 +79,6 @@ def _form(study: Study, subject: Subject, examples: list[Example], answers: list
     depth = 3 if subject.seen.draft.is_document else 2
     own = [source for source, _ in nodes(tests[0].facts.fields, depth, ("fields",))]
     explainer = Explainer(study, subject, tests, [*own, *call_sources(tests)], in_answer=True)
-    explainer.ready += subject.seen.draft.id_pointers
     explainer.explain([(_ANSWER,)])
     slots = tuple((at[1:], rule) for at, rule in explainer.rules.items() if not isinstance(rule, Constant))
     vague = (at for at in explainer.unexplained if not is_minted(at[1:], [each.want(at) for each in tests]))

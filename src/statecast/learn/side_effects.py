@@ -10,7 +10,7 @@ from statecast.gate.taint import are_related
 from statecast.learn import names
 from statecast.learn.examples import Example, example_of
 from statecast.learn.explain import Explainer
-from statecast.learn.proposals import clock_of
+from statecast.learn.proposals.made_up import clock_of
 from statecast.learn.sightings import Sighting
 from statecast.learn.steps import Step
 from statecast.learn.study import Study, Subject

@@ -8,17 +8,18 @@ from dataclasses import dataclass, field
 
 from statecast.capture import Capture, Record
 from statecast.learn import names
-from statecast.learn.survey import Draft, Place, complete, key_in
+from statecast.learn.survey.places import Draft, Place, complete, key_in
 from statecast.model.types import view_field
 from statecast.model.views import line_of
 from statecast.rules.facts import Call, Source
 from statecast.rules.roles import arguments_of, texts_of
 from statecast.state import Key
-from statecast.values import MISSING, Json, Pointer, at, leaves, same
+from statecast.values import MISSING, Json, Pointer, at, leaves, nodes, same, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import looks_random, stems
 
-_TIMING_WORDS = frozenset({"took", "elapsed", "duration", "ms", "latency", "time", "request", "trace"})
+_REQUEST_WORDS = frozenset({"request", "trace", "took", "elapsed", "latency"})
+_TIMING_WORDS = _REQUEST_WORDS | {"duration", "ms", "time"}
 
 
 @dataclass(slots=True, eq=False)
@@ -96,6 +97,7 @@ def collect(draft: Draft, epochs: Epochs) -> Seen:
     _key_objects(seen)
     _find_volatile(seen, epochs)
     for shown in seen.shown:
+        _find_request_ids(shown)
         _read_envelope(shown, epochs)
     _separate_views(seen, epochs)
     for sighting in seen.sightings:
@@ -198,6 +200,15 @@ def is_minted(pointer: Pointer, values: list[Json]) -> bool:
         return True
     distinct = len({str(value) for value in values}) == len(values)
     return distinct and all(read_clock(value) or (isinstance(value, str) and looks_random(value)) for value in values)
+
+
+def _find_request_ids(shown: Shown) -> None:
+    """A document's request id differs in every answer, whether or not a write came between."""
+    answers = [each.record.answer for each in shown.readings] if shown.place.type.is_document else []
+    for pointer, _ in nodes(answers[0], 2) if len(answers) > 1 else ():
+        values = [text_of(at(answer, pointer)) for answer in answers]
+        if stems(str(pointer[-1])) & _REQUEST_WORDS and len(set(values)) == len(values):
+            shown.volatile.add(pointer)
 
 
 def _read_envelope(shown: Shown, epochs: Epochs) -> None:

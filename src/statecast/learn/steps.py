@@ -10,7 +10,7 @@ from statecast.capture import Capture, Record, Route
 from statecast.engine.calls import call_for, recorded_call
 from statecast.engine.writes import requests_in, split_call
 from statecast.learn import names, shapes
-from statecast.learn.survey import Draft, complete
+from statecast.learn.survey.places import Draft, complete
 from statecast.learn.targets import Register, Target, lone_ids
 from statecast.model.plans import Batch, Kind
 from statecast.model.types import VALUE, where_of
@@ -160,7 +160,7 @@ class Stepper:
             return True
         return any(
             reading.record.position < step.record.position
-            and not reading.call.query
+            and all(reading.call.query in ({}, each.call.query) for each in shown.readings)
             and Entity("", key, {}).meets(where_of(shown.place.addresses[0], reading.call))
             for shown in step.target.seen.shown
             if shown.place.is_list
@@ -234,21 +234,29 @@ class Stepper:
         return None
 
     def _of_filter(self, record: Record, route: Route, target: Target, call: Call) -> list[Step]:
-        """A filtered delete took the entities that its answer lists, else those that the next list lacks."""
-        draft, where, register = target.draft, where_of(target.scope, call), self.registers[target.draft.name]
-        place = shapes.array_place(record.answer, names.noun(route.template))
-        if place is not None:
-            named = {(*where, (draft.id_part, draft.id_of(each) or "")): each for each in at(record.answer, place)}
-        else:
-            earlier = {each.key for each in target.seen.sightings if each.record.position < record.position}
-            gone = (key for key in sorted(earlier) if not register.around(tuple(enumerate(key)), record.position)[1])
-            named = {(*where, *enumerate(key)): MISSING for key in gone}
         steps = []
-        for each, answer in named.items():
-            if key := self._alive(draft.name, each, record.position):
-                steps.append(Step(record, route, target, call._replace(query={}), answer, "delete", key, in_bulk=True))
-                self._note(steps[-1])
+        for where, answer in self._selected(record, route, target, call).items():
+            if key := self._alive(target.draft.name, where, record.position):
+                step = Step(record, route, target, call._replace(query={}), answer, "update", key, key, in_bulk=True)
+                if route.method == "DELETE":
+                    step.kind, step.key = "delete", None
+                _read_answer(step)
+                self._note(step)
+                steps.append(step)
         return steps
+
+    def _selected(self, record: Record, route: Route, target: Target, call: Call) -> dict[Where, Json]:
+        """What a filter took: what its answer lists, else what has the values that it names, else what vanished."""
+        draft, where, register = target.draft, where_of(target.scope, call), self.registers[target.draft.name]
+        if (place := shapes.array_place(record.answer, names.noun(route.template))) is not None:
+            return {(*where, (draft.id_part, draft.id_of(each) or "")): each for each in at(record.answer, place)}
+        known = {each.key: each.fields for each in target.seen.sightings if each.record.position < record.position}
+        known |= {key: known.get(key, {}) | fields for key, (_, fields) in self._written[draft.name].items() if fields}
+        wanted = tuple(((name,), text_of(value).removeprefix("eq.")) for name, value in call.query.items())
+        keys = [key for key, fields in known.items() if Entity("", key, fields).meets(wanted)]
+        if not keys and route.method == "DELETE":
+            keys = [key for key in known if not register.around(tuple(enumerate(key)), record.position)[1]]
+        return {(*where, *enumerate(key)): MISSING for key in keys}
 
     def _keeps_entity(self, route: Route, target: Target) -> bool:
         """Whether a delete only flags its entity: the very next reads show it with a flag changed."""

@@ -92,6 +92,11 @@ class Study:
     around: dict[Step, tuple[State, State]] = field(default_factory=dict)  # Before and after each step.
     readers: dict[State, Reader] = field(default_factory=dict)  # Each remembers what it derived.
 
+    @cached_property
+    def writes_up_to(self) -> dict[Record, int]:
+        writes = (r for route in self.capture.routes if route.changes_state for r in route.records if r.succeeded)
+        return {record: count for count, record in enumerate(sorted(writes, key=lambda each: each.position), 1)}
+
     def moment(self, record: Record) -> Moment:
         return self.moments.get(record.position) or Moment(self.start)
 

@@ -13,7 +13,7 @@ from statecast.engine.calls import recorded_call
 from statecast.engine.writes import split_call
 from statecast.learn import names, shapes
 from statecast.learn.sightings import Seen, Sighting
-from statecast.learn.survey import Draft, collection_of, stem_of
+from statecast.learn.survey.places import Draft, collection_of, stem_of
 from statecast.model.types import Address, where_of
 from statecast.rules.facts import Call, Source
 from statecast.state import Attribute, Entity, Key, Where
@@ -156,10 +156,14 @@ def _at_collection(register: Register, route: Route, calls: Calls) -> Target | N
     named = _in_body(register, route, calls, distinctive=False, new_too=True)
     if named and (route.method != "POST" or named.each is not None):
         return named
-    if route.method == "POST":
-        return Target(seen, scope=scope, each=() if listed else _array_of_objects(calls, seen.draft))
-    if route.method == "DELETE" and all(call.query and call.body is None for _, call in calls):
+    if (
+        route.method != "POST"
+        and all(call.query for _, call in calls)
+        and (route.method == "DELETE") == (calls[0][1].body is None)
+    ):
         return Target(seen, scope=scope, filtered=True)
+    if route.method == "POST" or (route.method == "PUT" and not listed):
+        return Target(seen, scope=scope, each=() if listed else _array_of_objects(calls, seen.draft))
     return None
 
 
@@ -232,7 +236,7 @@ def _scope_sources(draft: Draft, route: Route, call: Call) -> Address | None:
 
 def _linked_create(route: Route, calls: Calls, registers: list[Register]) -> Target | None:
     """A POST whose answer gives an id that some type's reads show only from then on, or whose array they show."""
-    for register in registers if route.method == "POST" else ():
+    for register in registers if route.method in ("POST", "PUT") else ():
         draft = register.seen.draft
         each = () if isinstance(calls[0][1].body, list) else _array_of_objects(calls, draft)
         for record, call in calls:

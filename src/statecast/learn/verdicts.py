@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from statecast.capture import Route
 from statecast.gate import Evidence, Findings, Mismatch, first_mismatch, replay_timeline
-from statecast.learn.plans import Withheld
+from statecast.learn.cases import Withheld
 from statecast.learn.staleness import unsettled_types
 from statecast.learn.study import Study
 from statecast.model import Model

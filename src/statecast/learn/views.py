@@ -15,7 +15,7 @@ from statecast.learn.faults import Faults
 from statecast.learn.orders import find_hidden, find_order, place_pools
 from statecast.learn.sightings import Reading, Shown, free_arguments
 from statecast.learn.study import Study, Subject
-from statecast.learn.survey import Place, stem_of
+from statecast.learn.survey.places import Place, stem_of
 from statecast.learn.trials import Trial, columns_of, trials_of
 from statecast.model.types import Projection, shown_name, split_view_field, where_of
 from statecast.model.views import Envelope, ItemView, Line, LineKey, ListView, View, line_of
@@ -67,14 +67,18 @@ def projection_of(
 
 
 def _projection(study: Study, subject: Subject, shown: Shown) -> Projection:
-    if shown.place.part:
-        return Projection({}, part=shown.place.part)
+    if shown.place.part or shown.place.bare_ids:
+        return Projection({}, part=shown.place.part or subject.seen.draft.id_pointers[0])
     pairs = (
         (study.moment(each.record).state.get(subject.name, each.key) or Entity("", (), {}), each.fields)
         for reading in shown.readings
         for each in reading.sightings
     )
-    return replace(projection_of(subject, pairs, shown.renamed), beside=shown.beside)
+    found = projection_of(subject, pairs, shown.renamed)
+    implied = {name for each in shown.place.implied.values() for name in each}
+    return Projection(
+        {n: stored for n, stored in found.names.items() if n not in implied}, found.always - implied, shown.beside
+    )
 
 
 def _absence(study: Study, subject: Subject, shown: Shown) -> Record | None:
@@ -191,7 +195,8 @@ def _expansions(study: Study, subject: Subject, shown: Shown) -> dict[Source, Ro
                 fitting = (
                     c for c in candidates if all(same(c.value(r, e, MISSING), at(x, pointer)) for r, e, x in samples)
                 )
-                found |= {pointer: join for join in [next(fitting, None)] if join}
+                if join := next(fitting, None):
+                    found[pointer] = join
         explained = all(p[:1] in found or p[:2] in found for *_, extra in samples for p, _ in leaves(extra) if p)
         if found and explained:
             tables.setdefault(source, {})[text] = tuple(found.items())

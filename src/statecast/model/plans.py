@@ -80,6 +80,7 @@ class Case:
     needs_member: bool = False
     unaccepted: tuple[Source, ...] = ()  # Members that were recorded, but whose effect no read showed.
     touches: tuple[Touch, ...] = ()
+    guesses: bool = False  # It makes up a value that the application computes, such as a content hash.
     disturbs: tuple[Link, ...] = ()  # It changes what these name, by no known rule.
     spawns: tuple[Spawn, ...] = ()
 

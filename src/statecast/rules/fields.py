@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -28,6 +30,12 @@ def _sorted(value: Json) -> Json:
     return sorted(value) if isinstance(value, list) and all(isinstance(each, str) for each in value) else MISSING
 
 
+def _digest(algorithm: str) -> Callable[[Json], Json]:
+    return _on_text(lambda text: hashlib.new(algorithm, text.encode(), usedforsecurity=False).hexdigest())
+
+
+_size = _on_text(lambda text: len(text.encode()))
+DIGESTS = {"the MD5 of": 32, "the SHA-1 of": 40, "the SHA-256 of": 64}  # With the length of each.
 CONVERSIONS: Mapping[str, Callable[[Json], Json]] = {
     "the number in": _on_text(lambda text: int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else MISSING),
     "the text of": lambda value: text_of(value) if kind_of(value) == "number" else MISSING,
@@ -38,7 +46,11 @@ CONVERSIONS: Mapping[str, Callable[[Json], Json]] = {
     "what follows the sign in": _on_text(lambda text: text.lstrip("#@")),
     "the comma-separated parts of": _on_text(lambda text: [part.strip() for part in text.split(",") if part.strip()]),
     "the sorted members of": _sorted,
-    "the length of": lambda value: len(value) if isinstance(value, list) else MISSING,
+    "the length of": lambda value: len(value) if isinstance(value, list) else _size(value),
+    "the Base64 of": _on_text(lambda text: base64.b64encode(text.encode()).decode()),
+    "the MD5 of": _digest("md5"),
+    "the SHA-1 of": _digest("sha1"),
+    "the SHA-256 of": _digest("sha256"),
 }
 
 

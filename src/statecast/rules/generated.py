@@ -103,6 +103,24 @@ class Sequence(Generated):
 
 
 @dataclass(frozen=True, slots=True)
+class Revision(Generated):
+    """One counter for the whole application, which every write moves on."""
+
+    start: int
+    as_text: bool = False
+
+    def generate(self, facts: Facts) -> Json:
+        number = self.start + facts.reader.state.history.writes
+        return str(number) if self.as_text else number
+
+    def could_give(self, recorded: Json, facts: Facts) -> bool:
+        return isinstance(recorded, str if self.as_text else int)
+
+    def describe(self) -> str:
+        return "the application's count of writes"
+
+
+@dataclass(frozen=True, slots=True)
 class Token(Generated):
     """A random-looking string: for each character, the alphabet that it is drawn from. With none, a UUID."""
 

@@ -269,10 +269,11 @@ class Embed(Rule):
     link: Link
     by: Attribute
     picture: Picture | None
+    inner: Pointer = ()  # Where the call sends objects, the member of each that names it.
 
     def named(self, facts: Facts) -> list[tuple[Json, Entity | None]]:
-        names = spread(facts.get(self.source), ())
-        return [(name, self._find(facts, text_of(name))) for name in names if name is not None]
+        names = [at(each, self.inner) for each in spread(facts.get(self.source), ()) if each is not None]
+        return [(name, self._find(facts, text_of(name))) for name in names]
 
     def _find(self, facts: Facts, text: str) -> Entity | None:
         found = facts.reader.state.find(self.link.target, ((self.by, text),))

@@ -76,6 +76,7 @@ class History(NamedTuple):
     writes: int = 0
     called: frozenset[str] = frozenset()
     loaded: bool = False
+    removed: HashTrieSet[tuple[str, str]] = HashTrieSet()  # Types and ids, where a list does not tell what is absent.
 
 
 Mark: TypeAlias = tuple[str, Pointer, Key | None]
@@ -145,12 +146,12 @@ class State:
         """The distinct values of an indexed attribute, in no order."""
         return [text for indexed, text in self.tables[type_].by_value if indexed == attribute]
 
-    def swap(self, old: Entity | None, new: Entity | None) -> State:
+    def swap(self, old: Entity | None, new: Entity | None, derived_bytes: int = 0) -> State:
         """The state with `new` in place of `old`. One is None for a create or a delete; the keys may differ."""
         either = old or new
         assert either
         layout, rows, index = self.tables[either.type]
-        marks, size, position = self.marks, self.size, self.next_position
+        marks, size, position = self.marks, self.size + derived_bytes, self.next_position
         had, has = _entries(old, layout), _entries(new, layout)
         if old:
             size -= old.size
