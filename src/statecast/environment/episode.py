@@ -56,9 +56,8 @@ class Episode:
         environment = self._environment
         if (takes_body := environment._offered.get(tool)) is None:
             raise Refusal("unknown_tool", f"there is no tool {quoted(str(tool))}{environment._why_withheld(tool)}.")
-        return self._answer(
-            tool_call(environment._model.routes[tool], takes_body, {} if arguments is None else arguments)
-        )
+        call = tool_call(environment._model.routes[tool], takes_body, {} if arguments is None else arguments)
+        return self._answer(engine.respelled(environment._model, self._state, call))
 
     def request(self, method: str, url: str, body: Any = None) -> Answer:
         """The same as `call`, by the application's own method and URL."""
