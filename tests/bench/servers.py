@@ -1,5 +1,6 @@
 """What a server costs, by the CPU clock of its process, with one client that waits for each answer."""
 
+import compileall
 import itertools
 import json
 import socket
@@ -12,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from statistics import quantiles
 
+import statecast
 from bench.clients import HANDSHAKE, MODERN, REVISIONS, Http, OnStdio, OverHttp
 from bench.figures import Figure
 from bench.learning import load_seconds, name_of
@@ -71,6 +73,7 @@ def launch(captures):
             assert OnStdio(process, HANDSHAKE).request("tools/list")["tools"]
             return cpu_of(process) * 1e3
 
+    compileall.compile_dir(Path(statecast.__file__).parent, quiet=1)  # As pip has done for the SDK.
     slowest = max(captures, key=load_seconds)
     ours, theirs = in_turns([partial(until_listed, [*SERVE, slowest]), partial(until_listed, ECHO)], rounds=7)
     name = f"Launch to the first `tools/list` ({name_of(slowest)}), beside an SDK echo server"
@@ -143,7 +146,7 @@ def fairness():
             yield Figure(name, _p99(small, work), "ms", quiet)
 
 
-def _p99(client, meanwhile, seconds=6, interval=0.01):
+def _p99(client, meanwhile, seconds=6, interval=0.02):
     """Calls are due at a steady rate, and each is timed from when it was due, so that a stall counts in full."""
 
     def repeat():

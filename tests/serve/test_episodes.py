@@ -64,7 +64,7 @@ async def test_200_episodes_at_once_end_as_each_would_alone():
             for tool, arguments in script(n):
                 await call(agent, tool, **arguments)
 
-    async with hosted() as http:
+    async with hosted(tools=tuple(tool for tool, _ in script(0))) as http:  # Each client lists them, slowly.
         paths = [await start_episode(http) for _ in range(200)]
         async with anyio.create_task_group() as agents:
             for n in range(200):

@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module, util
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +43,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _COMMANDS:
-        if util.find_spec(f"statecast.cli.{name}") is None:
-            continue
         module = import_module(f"statecast.cli.{name}")
         command = commands.add_parser(name, help=module.HELP, **_presentation(module.HELP, module.EXAMPLES))
         _add_capture_options(command)

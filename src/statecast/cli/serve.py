@@ -78,16 +78,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     settings = _settings(options)
     gc.disable()  # Importing the SDK and learning make many objects and little garbage.
-    environment = load_environment(options)
+    try:
+        environment = load_environment(options)
+        from statecast.serve.launch import Launch  # After the capture, so that a bad file is refused at once.
 
-    from statecast.serve.launch import Launch
-
-    launch = Launch(environment, settings)
-    for warning in launch.warnings:
-        warn(warning)
-    gc.freeze()  # What is loaded now stays, so no collection need walk it again.
-    gc.enable()
-    launch.serve()
+        launch = Launch(environment, settings)
+        for warning in launch.warnings:
+            warn(warning)
+        launch.serve()
+    finally:
+        gc.enable()
     return 0
 
 

@@ -15,6 +15,7 @@ from statecast.serve.asgi import Headers, Rejection, Reply, TooLarge, header, re
 from statecast.serve.offer import Offer
 from statecast.values import Json
 
+_FRAMING = frozenset({b"content-length", b"transfer-encoding"})
 _PRINTABLE = re.compile(r"[!-~][ -~]*")
 _URL_CHARACTERS = "".join(map(chr, range(0x21, 0x7F)))
 # A captured page must not run its scripts with the origin of the control routes.
@@ -24,7 +25,8 @@ _INERT = ((b"content-security-policy", b"sandbox"), (b"x-content-type-options", 
 async def answer(offer: Offer, episode: Episode, path: str, scope: Scope, receive: Receive) -> Reply:
     query = scope["query_string"].decode(errors="replace")
     try:
-        data = await read_body(receive, limits.REQUEST_BODY)
+        has_body = not _FRAMING.isdisjoint(dict(scope["headers"]))
+        data = await read_body(receive, limits.REQUEST_BODY) if has_body else b""
         body = _parse_body(data, scope) if data else None
         return await offer.request(episode, scope["method"], f"{path}?{query}" if query else path, body, _reply)
     except (Refusal, TooLarge) as refusal:

@@ -1,7 +1,7 @@
 """The little of a web framework that these routes need. A full one would double the cost of an /app read."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mcp import MCPError
@@ -18,17 +18,16 @@ TEXT = ((b"content-type", b"text/plain; charset=utf-8"), (b"x-content-type-optio
 class Reply(NamedTuple):
     status: int
     headers: Headers = ()
-    pieces: Iterable[bytes] = ()  # A large body is never joined, since copying it would hold up the loop.
+    pieces: Sequence[bytes] = (b"",)  # A large body is never joined, since copying it would hold up the loop.
 
     async def send(self, send: Send) -> None:
-        *pieces, last = [*self.pieces] or [b""]
-        headers = [*self.headers]
-        if self.status not in (204, 304):
-            headers.append((b"content-length", b"%d" % sum(map(len, pieces), len(last))))
-        await send({"type": "http.response.start", "status": self.status, "headers": headers})
-        for piece in pieces:
+        status, headers, pieces = self
+        if status not in (204, 304):
+            headers = [*headers, (b"content-length", b"%d" % sum(map(len, pieces)))]
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        for piece in pieces[:-1]:
             await send({"type": "http.response.body", "body": piece, "more_body": True})
-        await send({"type": "http.response.body", "body": last})
+        await send({"type": "http.response.body", "body": pieces[-1]})
 
 
 class Rejection(Exception):

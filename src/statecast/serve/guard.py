@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from statecast.errors import UsageError
 from statecast.serve.asgi import Rejection, header
 from statecast.serve.protocol import FAULT
-from statecast.serve.routes import CONTROL, Route, Target, check_method, target_of
+from statecast.serve.routes import CONTROL, Route, Target, target_of
 from statecast.serve.settings import Settings
 
 Backend = Callable[[Target, Scope, Receive, Send], Awaitable[None]]
@@ -52,7 +52,6 @@ class Guard:
             if scheme.lower() != b"bearer" or not hmac.compare_digest(token.strip(), self._token):
                 advice = "Control routes need the header `Authorization: Bearer` with the server's --token."
                 raise Rejection(401, "unauthorized", advice, [(b"www-authenticate", b"Bearer")])
-        check_method(target.route, scope["method"])
         scope[SERVED] = self._served
         return target
 

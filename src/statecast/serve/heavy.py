@@ -1,5 +1,6 @@
 """Work that grows with a state, kept off the event loop once it is large enough to hold up other episodes."""
 
+import gc
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -27,6 +28,13 @@ async def read(episode: Episode, work: Callable[[Episode], _T]) -> _T:
     """Do `work`, which changes nothing, on the state that the episode has now."""
     snapshot = episode.fork()
     return await run(snapshot.size, lambda: work(snapshot))
+
+
+def settle() -> None:
+    """Keep collections short once a server has loaded: a full one walks every state, and all episodes wait for it."""
+    gc.freeze()
+    gc.set_threshold(10_000, 10, 30)
+    gc.enable()
 
 
 @cache

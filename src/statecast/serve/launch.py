@@ -12,7 +12,7 @@ import anyio
 
 from statecast.environment import Environment
 from statecast.errors import UsageError
-from statecast.serve import statefiles
+from statecast.serve import heavy, statefiles
 from statecast.serve.guard import Backend, Guard, allowed_hosts, is_loopback
 from statecast.serve.listeners import announce, bind, listening, url_of
 from statecast.serve.routes import AGENT, CONTROL, Route
@@ -36,6 +36,7 @@ class Launch:
         self.warnings = exposure(settings, control.getsockname()[:2] if control else None)
 
     def serve(self) -> None:
+        heavy.settle()
         if self._settings.ray:
             self._serve_on_ray()
         else:

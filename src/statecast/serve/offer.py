@@ -29,19 +29,21 @@ class Offer:
         """Call a tool, and give its answer as `write` puts it."""
         if self._narrowed:
             self._admit(episode, tool, arguments.get("body"))
-        return await self._answer(episode, tool, lambda episode: write(episode.call(tool, arguments)))
+        if self._is_heavy(episode, tool):
+            return await heavy.read(episode, lambda snapshot: write(snapshot.call(tool, arguments)))
+        return write(episode.call(tool, arguments))
 
     async def request(self, episode: Episode, method: str, url: str, body: Json, write: Callable[[Answer], _T]) -> _T:
         """The same, by the application's own URL."""
-        tool = episode.tool_for(method, url) if self._narrowed or episode.size >= heavy.LARGE else None
-        if self._narrowed and tool:
-            self._admit(episode, tool, body)
-        return await self._answer(episode, tool, lambda episode: write(episode.request(method, url, body)))
+        if (self._narrowed or episode.size >= heavy.LARGE) and (tool := episode.tool_for(method, url)):
+            if self._narrowed:
+                self._admit(episode, tool, body)
+            if self._is_heavy(episode, tool):
+                return await heavy.read(episode, lambda snapshot: write(snapshot.request(method, url, body)))
+        return write(episode.request(method, url, body))
 
-    async def _answer(self, episode: Episode, tool: str | None, work: Callable[[Episode], _T]) -> _T:
-        if episode.size >= heavy.LARGE and tool in self.tools and self.tools[tool].read_only and episode.is_list(tool):
-            return await heavy.read(episode, work)
-        return work(episode)
+    def _is_heavy(self, episode: Episode, tool: str) -> bool:
+        return episode.size >= heavy.LARGE and episode.is_list(tool)
 
     def _admit(self, episode: Episode, tool: str, body: Json) -> None:
         for name in (tool, *self._tools_within(episode, tool, body)):

@@ -9,7 +9,7 @@ from starlette.types import Scope
 from statecast.serve.asgi import Rejection
 
 
-class Route(enum.Enum):
+class Route(enum.StrEnum):
     MCP = "/mcp"
     APP = "/app"
     CARD = "/.well-known/agent-env.json"
@@ -22,30 +22,26 @@ AGENT = frozenset({Route.MCP, Route.APP, Route.CARD})
 CONTROL = frozenset({Route.PLANE, Route.START, Route.END})
 
 _METHODS = {Route.CARD: ("GET", "HEAD"), Route.PLANE: ("POST",), Route.START: ("POST",), Route.END: ("DELETE",)}
-_EXACT = {route.value: route for route in (Route.MCP, Route.CARD, Route.PLANE)}
-_PATH = re.compile(r"(?:/episodes/([^/]+))?(?:(/app)(/.*)?|(.*?)/?)", re.DOTALL)
+_IN_EPISODE = {"": Route.END} | {route.value: route for route in (Route.MCP, Route.APP, Route.CARD, Route.PLANE)}
+_SHARED = {route.value: route for route in Route if route is not Route.END}
+_PATH = re.compile(r"(?:/episodes/([^/]+))?(?:/app(/.*)|(.*?)/?)", re.DOTALL)
 
 
 class Target(NamedTuple):
     route: Route
-    episode_id: str | None = None  # None for the shared state.
-    app_path: str = ""  # As spelled on the wire.
+    episode_id: str | None  # None for the shared state.
+    app_path: str  # As spelled on the wire.
 
 
 def target_of(scope: Scope, served: frozenset[Route]) -> Target:
     found = _PATH.fullmatch(scope["raw_path"].decode(errors="replace"))
     assert found
-    episode_id, app, app_path, rest = found.groups()
-    route = Route.APP if app else _EXACT.get(rest)
-    if rest == ("" if episode_id else Route.START.value):
-        route = Route.END if episode_id else Route.START
+    episode_id, app_path, rest = found.groups()
+    route = (_IN_EPISODE if episode_id else _SHARED).get("/app" if app_path else rest)
     if route is None or route not in served:
-        paths = ", ".join(route.value for route in Route if route in served)
-        raise Rejection(404, "not_found", f"This port serves {paths}.")
+        raise Rejection(404, "not_found", f"This port serves {', '.join(each for each in Route if each in served)}.")
+    if route in _METHODS and scope["method"] not in (methods := _METHODS[route]):
+        raise Rejection(
+            405, "method_not_allowed", f"{route} takes {methods[0]}.", [(b"allow", ", ".join(methods).encode())]
+        )
     return Target(route, episode_id, app_path or "/")
-
-
-def check_method(route: Route, method: str) -> None:
-    if (methods := _METHODS.get(route)) and method not in methods:
-        allow = [(b"allow", ", ".join(methods).encode())]
-        raise Rejection(405, "method_not_allowed", f"{route.value} takes {methods[0]}.", allow)

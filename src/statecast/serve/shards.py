@@ -4,7 +4,6 @@ Each shard runs a whole site, MCP included, and is sent each request as it came.
 """
 
 import asyncio
-import gc
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +11,7 @@ from ray.exceptions import ActorUnavailableError, RayActorError
 from starlette.types import Receive, Scope, Send
 
 from statecast.environment import Environment
-from statecast.serve import plane, streamable
+from statecast.serve import heavy, plane, streamable
 from statecast.serve.asgi import Rejection, Reply, read_body, receiver, reply_of
 from statecast.serve.episodes import unknown_episode
 from statecast.serve.guard import SERVED, Guard
@@ -28,7 +27,7 @@ class Shard:
 
     def __init__(self, environment: Environment, settings: Settings, number: int) -> None:
         self._site, self._settings = Site(environment, settings, id_prefix=f"{number}-"), settings
-        gc.freeze()
+        heavy.settle()
 
     async def start(self) -> None:
         started = asyncio.Event()

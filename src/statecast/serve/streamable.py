@@ -72,13 +72,13 @@ class _Exchange:
             self._start = message
         else:
             headers = [pair for pair in self._start["headers"] if pair[0] != b"content-length"]
-            pieces = await heavy.run(len(self._value), lambda: _filled(message["body"], self._value))
-            self._value = b""  # The SDK's objects may outlive the request.
-            await Reply(self._start["status"], headers, pieces).send(self._send)
+            value, self._value = self._value, b""  # The SDK's objects may outlive the request.
+            body = await heavy.run(len(value), lambda: _filled(message["body"], value))
+            await Reply(self._start["status"], headers, [body]).send(self._send)
 
 
-def _filled(frame: bytes, value: bytes) -> list[bytes]:
-    return [frame.replace(_TEXT_PLACE, orjson.dumps(value.decode())).replace(_VALUE_PLACE, value)]
+def _filled(frame: bytes, value: bytes) -> bytes:
+    return frame.replace(_TEXT_PLACE, orjson.dumps(value.decode())).replace(_VALUE_PLACE, value)
 
 
 def _bind(context: Context) -> tuple[Episode, Callable[[Answer], Result]]:
