@@ -107,6 +107,11 @@ def test_it_accepts_a_task_once_a_model_endpoint_is_set(framework, bundle, monke
         assert "tasks/netbox-task.json" in framework(bundle, "--dry-run", "--task", "netbox-task")
 
 
+def test_an_installed_wheel_exports_the_same_bundle(image, bundle, tmp_path):
+    run(image.with_name("statecast"), "export", CAPTURE, "--out", "again", "--task", TASK, cwd=tmp_path)
+    run("diff", "--recursive", "--brief", "--exclude=pyproject.toml", bundle, tmp_path / "again")
+
+
 def test_the_smoke_task_passes(framework, bundle):
     assert "tasks/smoke.json v1: passed (check: 1)" in framework(bundle)
 

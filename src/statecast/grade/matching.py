@@ -413,25 +413,22 @@ class _Attempt:
         """How the agent's entity `other` is not the solution's entity `key`."""
         rubric, thing = self.rubric, self.held[other]
         wanted = _render(rubric.pattern(key), lambda link: self._follow(link, other if link.key == key else pairing))
-        got = self._shape(other, key)
-        before = rubric.shape(rubric.start[key], key)["parts"] if key in rubric.kept else None
-        if before is None and not _agree(wanted["place"], got["place"]):
-            message = f"{_shown(thing.path)} should be in {_shown(wanted['place'])}"
-            yield Difference("different", "added", thing.path, None, wanted["place"], got["place"], message)
+        got, created = self._shape(other, key), key not in rubric.kept
+        before = {} if created else rubric.shape(rubric.start[key], key)["parts"]
+        if created and not _agree(wanted["place"], got["place"]):
+            place = _json(wanted["place"])
+            message = f"{_shown(thing.path)} should be in {_shown(place)}"
+            yield Difference("different", "added", thing.path, None, place, got["place"], message)
         loose = {rule["field"]: rule for rule in rubric.rules("loose", rubric.end[key])}
-        reported = set()
+        reported = set()  # A view's own value differs along with the field.
         for view in wanted["parts"] | got["parts"]:
-            sides = (parts.get(view, {}) for parts in (before or {}, wanted["parts"], got["parts"]))
-            for pointer, was, want, value in _mismatches("", loose, before is None, *sides):
-                kind = _blame(was, want, value) if before else "different"
+            sides = (parts.get(view, {}) for parts in (before, wanted["parts"], got["parts"]))
+            for pointer, was, want, value in _mismatches("", loose, created, *sides):
+                kind = "different" if created else _blame(was, want, value)
                 if pointer not in reported and not (kind == "extra" and self._allowed(thing, "changed", pointer)):
                     reported.add(pointer)
-                    should = "should have stayed" if kind == "extra" else _LOOSE[_match(loose.get(pointer))][0]
-                    want = loose.get(pointer, {}).get("value") or want if kind != "extra" else want
-                    message = f"{_shown(thing.path)} has {_shown(value)} at {_shown(pointer)}, which {should}"
-                    change = "changed" if before else "added"
-                    message += f" {_shown(want)}"
-                    yield Difference(kind, change, thing.path, pointer, _json(want), _json(value), message)
+                    change = "added" if created else "changed"
+                    yield _field_difference(kind, change, thing.path, pointer, want, value, loose.get(pointer))
 
     def _follow(self, link: _Link, partner: str | Pairing) -> Any:
         if link.key in self.rubric.kept:
@@ -486,6 +483,15 @@ def _blame(was: Any, want: Any, value: Any) -> str:
     return "extra" if _agree(want, was) else "missing" if _agree(was, value) else "different"
 
 
+def _field_difference(kind: str, change: str, path: str, pointer: str, want: Any, value: Any, rule: Any) -> Difference:
+    should = "should have stayed" if kind == "extra" else "should be"
+    if rule and kind != "extra":
+        should, want = _LOOSE[rule["match"]][0], rule["value"] or want
+    demand = "should not be there" if want is _ABSENT else f"{should} {_shown(want)}"
+    message = f"{_shown(path)} has {_shown(value)} at {_shown(pointer)}, which {demand}"
+    return Difference(kind, change, path, pointer, _json(want), _json(value), message)
+
+
 def _outermost(found: list[Difference]) -> list[Difference]:
     """Without the entities that came or went along with one that they lie under."""
     listed = {difference[:3] for difference in found}
@@ -510,12 +516,8 @@ def _unordered(value: Any) -> Any:
     return _Bag(value) if isinstance(value, list) else value
 
 
-def _match(rule: dict[str, Any] | None) -> str:
-    return str(rule["match"]) if rule else "exact"
-
-
+# For each loose match, its words in a message and its test.
 _LOOSE: dict[str, tuple[str, Callable[[Any, Any], bool]]] = {
-    "exact": ("should be", lambda want, value: _agree(want, value)),
     "any": ("should have changed, for example to", lambda want, value: True),
     "text": ("should read", lambda want, value: _agree(_folded(want), _folded(value))),
     "contains": ("should contain", lambda want, value: _texts(want, value) and _folded(want) in _folded(value)),
