@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from statecast.learn import names
+from statecast.learn.sightings import Sighting
 from statecast.learn.study import Study, Subject
 from statecast.model.types import Fact, shown_name
 from statecast.rules.links import Copy, Depth, Derivation, Link, Mirror, Picture, Reader, Tally
@@ -172,13 +173,26 @@ def _mirror(study: Study, name: str, incoming: list[Link], evidence: list[Sample
 
 
 def drop_disproved(study: Study) -> None:
-    """A copy that does not give back the initial entities stays as it was stored."""
+    """A copy stays as it was stored if it was seen not to follow its entity, or if no picture gives it."""
     for subject in study.subjects.values():
-        reader, held = study.reader(study.start), study.start.find(subject.name)
-        for name, derivation in list(subject.derived.items()):
-            if isinstance(derivation, Copy) and not all(
-                same(reader.value(e, name), e.fields.get(name, MISSING)) for e in held
-            ):
+        for name, copy in [(name, each) for name, each in subject.derived.items() if isinstance(each, Copy)]:
+            is_snapshot = any(_stood_still(study, subject, name, each) for each in subject.seen.sightings)
+            reader, held = study.reader(study.start), study.start.find(subject.name)
+            if is_snapshot or not all(same(reader.value(each, name), each.fields.get(name, MISSING)) for each in held):
                 del subject.derived[name]
-                study.unfollowed.append(derivation.link)
+                study.unfollowed += [] if is_snapshot else [copy.link]
                 study.readers.clear()
+
+
+def _stood_still(study: Study, subject: Subject, name: str, sighting: Sighting) -> bool:
+    """Whether a read showed a copy's old text after its entity's had changed."""
+    if sighting.record.position not in study.moments or not (shown := sighting.fields.get(name)):
+        return False
+    state = study.state_before(sighting.record)
+    if not (entity := state.get(subject.name, sighting.key)) or not same(entity.fields.get(name), shown):
+        return False
+    followed = study.reader(state).value(entity, name)
+    pairs = zip(spread(shown, ()), spread(followed, ()), strict=False)
+    return any(
+        isinstance(v, str) and v != at(new, p) and not read_clock(v) for old, new in pairs for p, v in nodes(old, 1)
+    )

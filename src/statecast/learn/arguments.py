@@ -126,30 +126,27 @@ class RoleFinder:
                     del roles[source]
 
     def _is_proved(self, source: Source, trials: list[Trial], roles: dict[Source, Role]) -> bool:
-        """Whether some list would have come out otherwise without the argument."""
-        role, without = roles[source], roles | {source: self._inert(source, trials)}
-        passed = [each for each in trials if each.passes(self.habits, roles)]
-        if isinstance(role, Paging) and role.member == "limit" and self.habits.limit:
+        """A role that names its field needs lists that agree. Any other needs one that it made a difference to."""
+        role, passed = roles[source], [each for each in trials if each.passes(self.habits, roles)]
+        named = isinstance(role, Filter) and self._is_named(source, role.column)
+        if (
+            named
+            or isinstance(role, Inert | Expression | Sort | Direction)
+            or (paging_of(source) == "limit" and self.habits.limit)
+        ):
             return bool(passed)
-        if isinstance(role, Filter) and not self._is_named(source, role.column):
-            passed = passed if len({text_of(each.arguments[source]) for each in passed if each.listed}) > 1 else []
-        return (
-            isinstance(role, Inert)
-            or any(not each.passes(self.habits, without) for each in passed)
-            or (
-                isinstance(role, Sort | Direction)
-                and any(len(each.listed) > 2 for each in passed)
-                and self._sorts_visibly(source, trials)
-            )
-        )
-
-    def _sorts_visibly(self, source: Source, trials: list[Trial]) -> bool:
-        """A sort that happens to give the default order still shows, if the direction beside it was proved."""
-        return any(sorts(other) for trial in trials for other in trial.arguments if other != source)
+        if isinstance(role, Filter) and len({text_of(each.arguments[source]) for each in passed if each.listed}) < 2:
+            return False
+        ignored = Inert(frozenset(text_of(each.arguments[source]) for each in trials))
+        return any(not each.passes(self.habits, roles | {source: ignored}) for each in passed)
 
     @staticmethod
     def _inert(source: Source, trials: list[Trial]) -> Inert:
-        return Inert(frozenset(text_of(trial.arguments[source]) for trial in trials))
+        """No page but the first can be all of a list, whatever else the capture shows."""
+        first = {"page": {"0", "1"}, "offset": {"0"}}.get(paging_of(source) or "")
+        first = set() if stems(str(source[-1])) & _CURSOR_WORDS else first
+        texts = {text_of(trial.arguments[source]) for trial in trials}
+        return Inert(frozenset(texts if first is None else texts & first))
 
     def _proposals(self, source: Source, trials: list[Trial]) -> Iterator[Role]:
         values = [trial.arguments[source] for trial in trials]

@@ -60,5 +60,7 @@ def evidence_of(study: Study) -> Evidence:
     places = [(subject, shown) for subject in study.subjects.values() for shown in subject.seen.shown]
     readings = (each for _, shown in places for each in shown.readings)
     showed = {each.record.position: [(s.key, s.fields) for s in each.sightings] for each in readings}
-    initial = (r.position for subject, shown in places for r in shown.place.route.records if subject.is_initial(r))
+    initial = (
+        r.position for subject, shown in places for r in shown.place.route.records if study.starts_from(subject, r)
+    )
     return Evidence(outcomes, showed, frozenset(initial), observed_in, study.skew)

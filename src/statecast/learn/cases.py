@@ -131,9 +131,28 @@ def _create(study: Study, subject: Subject, examples: list[Example]) -> Case | W
         if unnamed or (one_collection and _keeps_its_collection(subject, examples, rules))
         else None
     )
+    if _has_loose_path_value(study, subject, examples, rules, scope):
+        tied_to = _collection_values(first)
     counters = (name for name, rule in subject.derived.items() if isinstance(rule, Tally))
     rules |= {(name,): Constant(0.0 if isinstance(first.wanted.get(name), float) else 0) for name in counters}
     return Case("create", members, tuple(rules.items()), scope=scope, tied_to=tied_to, unaccepted=unaccepted)
+
+
+def _has_loose_path_value(
+    study: Study, subject: Subject, examples: list[Example], rules: Rules, scope: tuple[Rule, ...]
+) -> bool:
+    """Whether the path has a value that never varied and names nothing in the state, so that no other is known to work."""
+    linked = {link.field for link in study.links_from(subject.name)}
+    read = [
+        source
+        for rule in (*scope, *(r for pointer, r in rules.items() if pointer in linked))
+        for source in rule.reads()
+    ]
+    bound = {*read, *(source for source, _ in examples[0].step.target.scope)}
+    values = enumerate(_collection_values(examples[0]))
+    return any(
+        ("path", part) not in bound and all(e.facts.call.path[part] == v for e in examples) for part, v in values
+    )
 
 
 def _scope_rule(examples: list[Example], part: int) -> Rule:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 from statecast.learn.arguments import paging_of
-from statecast.learn.sightings import is_minted
+from statecast.learn.readings import is_minted
 from statecast.learn.survey.places import Place
 from statecast.learn.trials import Trial
 from statecast.model.views import Envelope

@@ -43,7 +43,7 @@ def trace_moments(study: Study) -> None:
     for subject in study.subjects.values():
         for shown in subject.seen.shown:
             for reading in shown.readings:
-                if not subject.is_initial(reading.record):
+                if not study.starts_from(subject, reading.record):
                     events[reading.record.position] += reading.sightings
     study.start = starting_state(study, {}, counted)
     world = Transaction(Model(study.capture, study.types(), study.start, study.on_delete), study.start, generate)

@@ -4,11 +4,14 @@ from statecast.capture import Capture
 from statecast.learn import history
 from statecast.learn.batches import find_batch
 from statecast.learn.initial import initial_entities, initial_window
-from statecast.learn.sightings import Epochs, collect
-from statecast.learn.steps import Step, Stepper
+from statecast.learn.readings import collect
+from statecast.learn.register import Register, returning_writes
+from statecast.learn.sightings import Epochs
+from statecast.learn.stepper import Stepper
+from statecast.learn.steps import Step
 from statecast.learn.study import Study, Subject, Version
 from statecast.learn.survey import survey
-from statecast.learn.targets import Register, find_target, returning_writes
+from statecast.learn.targets import find_target
 from statecast.state import Entity
 from statecast.values import nodes
 
@@ -34,6 +37,7 @@ def _subject(
     lives = history.trace_lives(seen, steps, epochs, naming)
     returning = returning_writes(register, epochs.writes)
     window = initial_window(capture, seen, [*returning, *(step.record for step in steps)], epochs)
+    outdating = [*returning, *(each for each in epochs.writes if each.start == window)]
     versions: list[Version] = []
     for life in lives:
         distinct: list[object] = []
@@ -43,4 +47,4 @@ def _subject(
                 distinct.append(fields)
                 versions.append(Version(Entity(life.type, event.key, fields), event.record, event.record.end <= window))
     sent = {str(pointer[-1]) for step in steps for pointer, _ in nodes(step.call.body, 3)}
-    return Subject(seen, steps, lives, window, initial_entities(seen, window, lives), versions, sent, returning)
+    return Subject(seen, steps, lives, window, initial_entities(seen, window, lives), versions, sent, outdating)

@@ -21,7 +21,7 @@ from statecast.rules.constraints import FAULTS, Constraint, Dangling, Exists, In
 from statecast.rules.facts import Call, Facts, Source
 from statecast.rules.fields import Take
 from statecast.rules.generated import generate
-from statecast.rules.links import Embed
+from statecast.rules.links import Embed, Link
 from statecast.state import Attribute, Entity, State
 from statecast.values import Pointer, nodes
 from statecast.values.words import stems
@@ -61,9 +61,20 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
         )
         for constraint, is_sure in _chosen(next(filter(None, families), [Repeats(call.path, call.body)]), record):
             constraints[repr(constraint)] = constraint, record if is_sure and record.rejected else None
+    for source, link in _parents_in_path(study, plan):
+        constraints.setdefault(repr(gone := Dangling(source, link.target, link.target_attribute)), (gone, None))
     if absence is None and plan.addresses and plan.each is None and all(case.kind != "create" for case in plan.cases):
         absence = item_absence if item_absence and not item_absence.succeeded else None
     return replace(plan, constraints=tuple(constraints.values()), absence=absence)
+
+
+def _parents_in_path(study: Study, plan: Plan) -> list[tuple[Source, Link]]:
+    """The references that a create takes from its path, where the capture listed all that they could name."""
+    links = {
+        link.field: link for link in study.links_from(plan.type) if frozenset() in study.subjects[link.target].covers
+    }
+    rules = ((pointer, rule) for case in plan.cases for pointer, rule in case.rules if pointer in links)
+    return [(rule.source, links[at]) for at, rule in rules if isinstance(rule, Take) and rule.source[0] == "path"]
 
 
 def _attempt(study: Study, plan: Plan, state: State, call: Call) -> Attempt:

@@ -9,7 +9,7 @@ from statecast.learn.examples import Example
 from statecast.learn.explain import Explainer, call_sources
 from statecast.learn.proposals.dependent import templates
 from statecast.learn.proposals.field import Field
-from statecast.learn.sightings import is_minted
+from statecast.learn.readings import is_minted
 from statecast.learn.steps import elements_of
 from statecast.learn.study import Study, Subject
 from statecast.learn.views import projection_of

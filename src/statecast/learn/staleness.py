@@ -31,8 +31,8 @@ def related_writes(study: Study) -> dict[str, frozenset[str]]:
                 by_type.setdefault(target.draft.name, set()).add(route.tool)
     tools = {record: route.tool for route in capture.routes if route.changes_state for record in route.records}
     for name, subject in study.subjects.items():
-        if subject.returning:
-            by_type.setdefault(name, set()).update(tools[record] for record in subject.returning)
+        if subject.outdating:
+            by_type.setdefault(name, set()).update(tools[record] for record in subject.outdating)
     related = {}
     for route in capture.routes:
         own = types.get(route.tool)

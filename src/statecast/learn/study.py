@@ -47,7 +47,7 @@ class Subject:
     initial: list[Entity]
     versions: list[Version]
     sent: set[str]  # The names of the members that writes to it sent.
-    returning: list[Record]  # The writes whose answers gave its new ids.
+    outdating: list[Record]  # The writes that ended its window or gave its new ids, whatever their paths.
     derived: dict[str, Derivation] = field(default_factory=dict)
     formulas: dict[Pointer, Rule] = field(default_factory=dict)
     covers: dict[Cover, bool] = field(default_factory=dict)
@@ -99,6 +99,13 @@ class Study:
 
     def moment(self, record: Record) -> Moment:
         return self.moments.get(record.position) or Moment(self.start)
+
+    def starts_from(self, subject: Subject, record: Record) -> bool:
+        """Whether a read showed the starting state itself. A write to a related type may have come before an initial one."""
+        linked = any(subject.name in (link.source, link.target) for link in self.links)
+        return subject.is_initial(record) and not (
+            linked and self.steps and self.steps[0].record.position < record.position
+        )
 
     def state_before(self, record: Record) -> State:
         positions = (position for position in range(record.position - 1, -1, -1) if position in self.moments)

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from statecast.capture import Capture, Record, Route
 from statecast.engine.calls import recorded_call
 from statecast.engine.writes import split_call
 from statecast.learn import names, shapes
+from statecast.learn.register import Register, lone_ids
 from statecast.learn.sightings import Seen, Sighting
-from statecast.learn.survey.places import Draft, collection_of, stem_of
+from statecast.learn.survey.places import Draft, by_position, ends_in_parameter, stem_of
 from statecast.model.types import Address, where_of
 from statecast.rules.facts import Call, Source
-from statecast.state import Attribute, Entity, Key, Where
+from statecast.state import Attribute, Key
 from statecast.values import Json, Pointer, at, leaves, nodes, spread, text_of
-from statecast.values.words import akin, looks_random, stems
+from statecast.values.words import akin, looks_random, singular, stems
 
 Calls = list[tuple[Record, Call]]
 
@@ -38,71 +36,41 @@ class Target:
         return self.seen.draft
 
 
-class Register:
-    """Finds the entities that reads showed, at any time, by any attribute."""
-
-    def __init__(self, capture: Capture, seen: Seen) -> None:
-        self.capture, self.seen = capture, seen
-        self._by: dict[Attribute, dict[str, list[Sighting]]] = {}
-
-    def showing(self, attribute: Attribute, text: str) -> list[Sighting]:
-        if attribute not in self._by:
-            self._by[attribute] = defaultdict(list)
-            for sighting in self.seen.sightings:
-                for each in Entity("", sighting.key, sighting.fields).texts(attribute):
-                    self._by[attribute][each].append(sighting)
-        return self._by[attribute].get(text, [])
-
-    def around(self, where: Where, position: int) -> tuple[Sighting | None, Sighting | None]:
-        """The last sighting with these values before a position, and the first after it."""
-        sightings = self.showing(*where[-1]) if where else self.seen.sightings
-        cut = bisect_left(sightings, position, key=lambda sighting: sighting.record.position)
-
-        def first(indexes: range) -> Sighting | None:
-            found = (sightings[index] for index in indexes)
-            return next((each for each in found if Entity("", each.key, each.fields).meets(where)), None)
-
-        return first(range(cut - 1, -1, -1)), first(range(cut, len(sightings)))
-
-    def is_new(self, where: Where, record: Record) -> Sighting | None:
-        """The first sighting, if no read that finished before `record` began showed it."""
-        _, first = self.around(where, 0)
-        return first if first and first.record.end > record.start else None
-
-
 def find_target(capture: Capture, route: Route, registers: list[Register]) -> Target | None:
+    """By the route's path if it is an item's or a collection's. Else by the type whose path is nearest."""
     records = [each for each in route.records if each.succeeded] or route.records
     calls = [(record, recorded_call(route, record)) for record in records]
-    stem = stem_of(route.template)
-    for finder in (_at_item, _at_collection):
-        for register in registers:
-            if target := finder(register, route, calls):
-                return target
+    at_a_path = (finder(each, route, calls) for finder in (_at_item, _at_collection) for each in registers)
+    if target := next(filter(None, at_a_path), None):
+        return target
     entities = [each for each in registers if not each.seen.draft.is_document]
+    stem = stem_of(route.template)
+    shared = {each: _common_prefix(stem, each.seen.draft.name) for each in entities}
+    longest = max(shared.values(), default=0)
     items = [
-        (len(prefix), each, place.addresses)
+        (len(path), each, named)
         for each in entities
-        for place in each.seen.draft.places
-        if not (place.is_list or place.part) and stem.startswith((prefix := stem_of(place.route.template)) + "/")
-        if prefix.endswith("}")
+        for path, named in _item_paths(each.seen.draft)
+        if stem.startswith(path + "/")
     ]
-    items += [
-        (len(prefix), each, (_positional(each.seen.draft),))
-        for each in entities
-        if stem.startswith((prefix := stem_of(each.seen.draft.name) + "/{}") + "/")
-    ]
-    closeness = {each: _common_prefix(stem, each.seen.draft.name) for each in entities}
-    nearest = max(closeness.values(), default=0)
-    if items and (best := max(items, key=lambda item: item[0]))[0] >= nearest:
-        linked = _linked_create(route, calls, [each for each in entities if each is not best[1]])
-        return linked or Target(best[1].seen, best[2], is_action=True)
-    near = [each for each in entities if closeness[each] == nearest > len(capture.base_path)]
+    if items and (item := max(items, key=lambda each: each[0]))[0] >= longest:
+        linked = _linked_create(route, calls, [each for each in entities if each is not item[1]])
+        return linked or Target(item[1].seen, item[2], is_action=True)
+    near = [each for each in entities if shared[each] == longest > len(capture.base_path)]
     near = near or [each for each in entities if akin(names.noun(each.seen.draft.name), names.noun(route.template))]
     named = (_in_body(each, route, calls, distinctive=not near) for each in near or entities)
     if target := next(filter(None, named), None):
         others = (_in_body(each, route, calls, distinctive=False) for each in entities if target.is_action)
         return replace(target, also=next((each for each in others if each and _is_within(each, target)), None))
     return _linked_create(route, calls, near + entities)
+
+
+def _item_paths(draft: Draft) -> Iterator[tuple[str, tuple[Address, ...]]]:
+    items = (place for place in draft.places if not (place.is_list or place.part))
+    yield from (
+        (stem_of(each.route.template), each.addresses) for each in items if ends_in_parameter(each.route.template)
+    )
+    yield stem_of(draft.name) + "/{}", (by_position(draft.id_part + 1),)
 
 
 def _is_within(inner: Target, outer: Target) -> bool:
@@ -119,10 +87,6 @@ def _common_prefix(stem: str, template: str) -> int:
     return length - 1
 
 
-def _positional(draft: Draft, length: int | None = None) -> Address:
-    return tuple((("path", part), part) for part in range(draft.id_part + 1 if length is None else length))
-
-
 def _at_item(register: Register, route: Route, calls: Calls) -> Target | None:
     seen, stem = register.seen, stem_of(route.template)
     for place in seen.draft.places:
@@ -136,7 +100,7 @@ def _at_item(register: Register, route: Route, calls: Calls) -> Target | None:
         return None
     if any(place.is_list and stem_of(place.route.template) == stem for place in seen.draft.places):
         return None
-    *scope, (source, id_part) = _positional(seen.draft)
+    *scope, (source, id_part) = by_position(seen.draft.id_part + 1)
     sample = next(iter(seen.draft.pool.values()), {})
     attributes: list[Attribute] = [id_part, *((name,) for name in sample if names.is_handle(name))]
     known = (each for each in attributes if any(register.showing(each, text_of(c.get(source))) for _, c in calls))
@@ -149,7 +113,7 @@ def _at_collection(register: Register, route: Route, calls: Calls) -> Target | N
     if place := next(places, None):
         scope = place.addresses[0]
     elif stem == stem_of(seen.draft.name) and not seen.draft.is_document:
-        scope = _positional(seen.draft, seen.draft.id_part)
+        scope = by_position(seen.draft.id_part)
     else:
         return None
     listed = any(isinstance(call.body, list) for _, call in calls)
@@ -180,15 +144,16 @@ def _id_sources(draft: Draft, call: Call) -> Iterator[tuple[Source, Pointer | No
     if isinstance(call.body, list):
         yield ("body", *draft.id_pointers[0]), ()
         yield ("body",), ()
-    noun, id_name = names.noun(draft.name), draft.id_pointers[0][-1]
+    noun, id_name = names.noun(draft.name), str(draft.id_pointers[0][-1])
+    fields = {name for each in draft.pool.values() for name in each} - {id_name}
     for source, value in [*nodes(call.body, 2, ("body",)), *nodes(call.query, 1, ("query",))]:
-        about = names.core(source[-1]) - names.ID_WORDS
-        if isinstance(value, list) and value and source[0] == "body":
-            if isinstance(value[0], dict):
-                yield (*source, *draft.id_pointers[0]), source[1:]
-            elif not about or akin(source[-1], noun) or str(id_name) in str(source[-1]).lower():
-                yield source, source[1:]
-        elif source[-1] == id_name or (names.is_id_name(source[-1]) and about <= stems(noun)):
+        about = names.core(source[-1]) - names.ID_WORDS - names.LIST_MEMBERS
+        is_own = about <= stems(noun) or about == {f"{singular(noun)}{id_name}"}
+        if any(step in fields for step in source[1:]):
+            continue  # It says something about the entity, and does not say which one.
+        if isinstance(value, list) and value and source[0] == "body" and (is_own or about <= {"entity", id_name}):
+            yield (*source, *draft.id_pointers[0]) if isinstance(value[0], dict) else source, source[1:]
+        elif source[-1] == id_name or (names.is_id_name(source[-1]) and is_own):
             yield source, None
 
 
@@ -225,7 +190,7 @@ def _in_body(register: Register, route: Route, calls: Calls, distinctive: bool, 
 
 def _scope_sources(draft: Draft, route: Route, call: Call) -> Address | None:
     in_path = min(len(route.parameters), draft.id_part)
-    address = list(_positional(draft, in_path))
+    address = list(by_position(in_path))
     for part, pointer in enumerate(draft.scope_fields[in_path:], in_path):
         sources = [(root, *pointer) for root in ("body", "query")] if pointer else []
         if not (source := next((each for each in sources if shapes.is_name(call.get(each))), None)):
@@ -284,17 +249,6 @@ def _newly_named(register: Register, route: Route, record: Record) -> Sighting |
     return None
 
 
-@lru_cache(maxsize=4096)
-def lone_ids(record: Record) -> list[tuple[object, str]]:
-    """The ids that an answer may give without showing the entity, each with its member's name."""
-    found: list[tuple[object, Json]] = [("", record.answer)] if record.answer_is_json else []
-    members = [(pointer[-1], value) for pointer, value in nodes(record.answer, 2)]
-    found += [each for each in members if len(members) == 1 or names.identity_rank(each[0]) <= 6]
-    if record.location:
-        found.append(("", collection_of(record.location.rstrip("/")).rpartition("/")[2].removesuffix(".json")))
-    return [(name, text_of(value)) for name, given in found for value in spread(given, ())[:1] if shapes.is_name(value)]
-
-
 def _scope_in_path(draft: Draft, key: Key, call: Call) -> Address:
     return tuple((("path", call.path.index(text)), part) for part, text in enumerate(key[:-1]) if text in call.path)
 
@@ -303,15 +257,3 @@ def _was_returned(capture: Capture, record: Record, text: str) -> bool:
     """Whether an earlier write's answer held this id."""
     earlier = (each for each in reversed(capture.records[: record.position]) if each.method != "GET")
     return any(shapes.places_of(each.answer, text) for each in earlier)
-
-
-def returning_writes(register: Register, writes: list[Record]) -> list[Record]:
-    """The writes whose answer gave an id that the type's reads show only from then on."""
-    draft = register.seen.draft
-    return [
-        record
-        for record in ([] if draft.is_document else writes)
-        for name, id_ in (lone_ids(record) if record.succeeded else ())
-        if (looks_random(id_) or akin(name, names.noun(draft.name)))
-        and register.is_new(((draft.id_part, id_),), record)
-    ]

@@ -37,6 +37,12 @@ def run_gate(
     study: Study, model: Model, evidence: Evidence, built: dict[str, Plan | Withheld], faults: tuple[str, ...]
 ) -> Learned:
     failures = {tool: found for tool in model.views if (found := first_mismatch(model, tool))}
+    # A derived value that was read after a write is for the timeline to check.
+    failures = {
+        t: each
+        for t, each in failures.items()
+        if not (each.record.position in study.moments and model.derived[each.type])
+    }
     model = replace(model, views={tool: view for tool, view in model.views.items() if tool not in failures})
     findings = replay_timeline(model, evidence)
     verdicts = {

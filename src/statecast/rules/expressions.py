@@ -33,6 +33,7 @@ class Comparison(NamedTuple):
     name: str
     operator: str
     value: str
+    is_quoted: bool = False
 
 
 def parse_expression(text: str) -> list[Comparison] | None:
@@ -43,7 +44,7 @@ def parse_expression(text: str) -> list[Comparison] | None:
         if operator is None:
             return None
         value = found["value"][1:-1] if found["value"][0] in "'\"" else found["value"]
-        comparisons.append(Comparison(found["name"].strip("`"), operator, value))
+        comparisons.append(Comparison(found["name"].strip("`"), operator, value, value != found["value"]))
         if found.end() == len(text):
             return comparisons
         if not (joint := _AND.match(text, found.end())):

@@ -13,6 +13,7 @@ from statecast.rules.expressions import parse_expression, parse_sort
 from statecast.rules.facts import Call, Source
 from statecast.rules.links import Derivation
 from statecast.values import Json, Pointer, leaves, quoted, text_of
+from statecast.values.clocks import read_clock
 
 
 @dataclass(slots=True)
@@ -134,8 +135,10 @@ class Expression(Role):
 
     def apply(self, given: Json, query: Query) -> bool:
         comparisons = parse_expression(given) if isinstance(given, str) else None
-        for name, operator, value in comparisons or ():
-            if not (column := resolve(name, self.columns)) or value.lower() in ("null", "") or value.startswith("@"):
+        for name, operator, value, is_quoted in comparisons or ():
+            computed = not is_quoted and (value.lower() == "null" or value[0] == "@" or resolve(value, self.columns))
+            unordered = operator in ("gt", "gte", "lt", "lte") and as_number(value) is None and not read_clock(value)
+            if not (column := resolve(name, self.columns)) or not value or computed or unordered:
                 return False
             test = "like" if operator == "contains" and "%" in value else operator
             query.conditions.append(Condition((column,), test, (value,)))

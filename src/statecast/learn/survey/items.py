@@ -14,6 +14,7 @@ from statecast.learn.survey.places import (
     repeating_field,
     shared_parameters,
     stem_of,
+    unprojected,
 )
 from statecast.model.types import Address
 from statecast.rules.facts import Source
@@ -36,6 +37,7 @@ def _id_sources(route: Route, answered: Answered) -> list[Source]:
 
 
 def found_item(types: list[Draft], route: Route, answered: Answered, lists: dict[Route, dict[int, Pointer]]) -> bool:
+    every_line, answered = answered, unprojected(answered)
     if not (sources := _id_sources(route, answered)):
         return False
     *outer, source = sources
@@ -68,7 +70,7 @@ def found_item(types: list[Draft], route: Route, answered: Answered, lists: dict
         draft, joined = Draft(template, (id_pointer, *own), mirrors), tuple(zip(scope, range(len(scope)), strict=True))
         types.append(draft)
     attributes = dict.fromkeys(draft.attribute(each) for each in (id_pointer, *others) if each)
-    draft.add(Place(route, draft, answered, tuple((*joined, (source, each)) for each in attributes), pointer))
+    draft.add(Place(route, draft, every_line, tuple((*joined, (source, each)) for each in attributes), pointer))
     return True
 
 

@@ -17,6 +17,7 @@ from statecast.learn.survey.places import (
     repeating_field,
     shared_parameters,
     stem_of,
+    unprojected,
 )
 from statecast.model.types import Address
 from statecast.rules.facts import Source
@@ -61,7 +62,7 @@ def _list_place(draft: Draft, route: Route, answered: Answered, pointers: dict[i
 def _joined(draft: Draft, place: Place) -> bool:
     """A list is of a type when it is at the type's path, shows its entities, or has its name and shape."""
     stem, own = stem_of(place.route.template), stem_of(draft.name)
-    objects = [found for record, _ in place.answered[:20] for found in place.objects(record)[:50]]
+    objects = [found for record, _ in unprojected(place.answered)[:20] for found in place.objects(record)[:50]]
     sample = next(iter(draft.pool.values()), {})
     namesake = names.core(names.noun(own)) == names.core(names.noun(stem))
     empty_below = not objects and own == stem.rpartition("/")[0] and not stem.endswith("}")
@@ -93,7 +94,9 @@ def _bind(draft: Draft, place: Place) -> Address | None:
     address: list[tuple[Source, Attribute]] = []
     for part in range(len(route.parameters)):
         source = ("path", part)
-        pairs = [(found, call.path[part]) for record, call in place.answered for found in place.objects(record)]
+        pairs = [
+            (found, call.path[part]) for record, call in unprojected(place.answered) for found in place.objects(record)
+        ]
         if part < shared:
             address.append((source, part))
         elif mirror := repeating_field(route, pairs, source, draft.id_pointers[0]):
@@ -151,7 +154,7 @@ def found_list_type(
         return False
     draft = Draft(route.template, (), [None] * len(parameters_of(route.template)))
     place = _list_place(draft, route, answered, lists[route])
-    listed = [place.objects(record) for record, _ in answered]
+    listed = [place.objects(record) for record, _ in unprojected(answered)]
     if id_pointer := shapes.usual_identity(listed):
         draft.id_pointers, place.addresses = (id_pointer,), (by_position(len(draft.scope_fields)),)
     elif not route.parameters and (composite := _composite_type(capture, route, listed)):

@@ -9,9 +9,10 @@ from statecast.capture import Record, Route, blank_template
 from statecast.learn import names, shapes
 from statecast.model.types import DOCUMENT, Address, identity_in
 from statecast.rules.facts import Call, Source
+from statecast.rules.roles import arguments_of, texts_of
 from statecast.state import Attribute, Key
 from statecast.values import MISSING, Json, Pointer, at, put, text_of
-from statecast.values.words import akin
+from statecast.values.words import akin, stems
 
 Answered = list[tuple[Record, Call]]
 _LAST_PARAMETER = re.compile(r"/\{[^/{}]+\}(\.\w+)?$")
@@ -50,7 +51,7 @@ class Draft:
 
     def add(self, place: Place) -> None:
         self.places.append(place)
-        for record, _ in place.answered:
+        for record, _ in unprojected(place.answered):
             for found in () if place.part or place.bare_ids else place.objects(record):
                 self.pool.setdefault(self.id_of(found) or "", found)
 
@@ -143,3 +144,14 @@ def key_in(place: Place, call: Call, found: dict[str, Json]) -> list[str | None]
 def complete(key: list[str | None]) -> Key | None:
     parts = tuple(part for part in key if part is not None)
     return parts if len(parts) == len(key) else None
+
+
+def projects(source: Source, given: Json) -> bool:
+    """Whether an argument asks for some fields only."""
+    said = stems(str(source[-1]))
+    return bool(said) and said <= names.PROJECTING_WORDS and texts_of(given) != ("*",)
+
+
+def unprojected(answered: Answered) -> Answered:
+    """The lines that show whole entities, which are the ones that can prove an identity."""
+    return [each for each in answered if not any(projects(*pair) for pair in arguments_of(each[1]).items())] or answered
