@@ -218,3 +218,7 @@ def test_a_body_file_is_read_only_from_the_hars_folder(tmp_path, name, found):
 @pytest.mark.parametrize(("recorded", "location"), [(" ", None), ("/notes/2\r\nSet-Cookie: a", "/notes/2")])
 def test_a_location_is_one_line(recorded, location):
     assert with_second(method="PUT", response={"redirectURL": recorded}).read().records[1].location == location
+
+
+def test_a_control_character_in_a_path_is_spelled_as_on_the_wire():
+    assert Capture().get("/notes/a\nb", NOTE).read().records[0].path == "/notes/a%0Ab"

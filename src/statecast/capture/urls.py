@@ -10,6 +10,7 @@ Query = tuple[tuple[str, str], ...]
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _URL = re.compile(r"(https?://[^/?#]+)([^?#]*)\??([^#]*)", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _BUSTER = re.compile(r"_|_dc|_*(?:no_?cache|cache_?bust(?:er)?|prevent_?cache)", re.IGNORECASE)
 _MAYBE_BUSTER = re.compile(r"_*(?:t|ts|v|r|cb|rnd|rand|random|timestamp)", re.IGNORECASE)
 _NONCE = re.compile(r"\d{10,}|0\.\d{8,}")
@@ -20,7 +21,8 @@ def split_url(url: str) -> tuple[str, str, str] | None:
     found = _URL.match(url)
     if not found or not (origin := origin_of(found[1])):
         return None
-    return origin, found[2].rstrip("/") or "/", found[3]
+    path = _CONTROL.sub(lambda control: f"%{ord(control[0]):02X}", found[2])
+    return origin, path.rstrip("/") or "/", found[3]
 
 
 @lru_cache(maxsize=1024)
