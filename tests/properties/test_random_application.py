@@ -33,7 +33,7 @@ def test_no_answer_on_a_relational_application_is_wrong(seed):
 @pytest.mark.parametrize("writes_only", [False, True], ids=["calls", "writes"])
 def test_most_calls_on_relational_applications_are_answered(writes_only):
     counts = sum((relational_trial(seed).counts(writes_only) for seed in SEEDS), Counter())
-    assert counts["equal"] / counts.total() >= 0.8
+    assert counts["equal"] / counts.total() >= 0.95
 
 
 def test_a_trial_notices_an_application_that_behaves_otherwise_than_it_was_recorded():

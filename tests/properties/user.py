@@ -29,7 +29,8 @@ class User:
     def __init__(self, application: Application, send: Callable[[Call], object], seed: str) -> None:
         self.app, self.plan, self.send, self.chance = application, application.plan, send, Random(seed)
         self.absent = {"id": ABSENT[self.plan.id_style]}
-        self._phrases = [" ".join(words) for words in product(COLOURS, THINGS, ENDINGS)]
+        taken = {row[kind.label] for kind in self.plan.kinds for row in application.rows(kind)}
+        self._phrases = sorted({" ".join(words) for words in product(COLOURS, THINGS, ENDINGS)} - taken)
         self.chance.shuffle(self._phrases)
 
     def pick(self, kind: Kind) -> Row:
