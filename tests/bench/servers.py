@@ -13,12 +13,13 @@ from functools import partial
 from pathlib import Path
 from statistics import quantiles
 
-import statecast
 from bench.clients import HANDSHAKE, MODERN, REVISIONS, Http, OnStdio, OverHttp
 from bench.figures import Figure
 from bench.learning import load_seconds, name_of
 from bench.timing import in_turns
 from serve.harness import SAMPLE, SERVE, data_part, launched, sample, with_comments
+
+import statecast
 
 BASELINES = Path(__file__).with_name("baselines")
 ECHO = [sys.executable, BASELINES / "sdk_echo.py"]

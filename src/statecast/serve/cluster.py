@@ -70,6 +70,7 @@ def deployed(
 
 
 def _connect(settings: Settings) -> None:
+    logging.getLogger("ray.serve").setLevel(logging.WARNING)
     local = {"include_dashboard": False} if settings.ray == "local" else {}
     try:
         ray.init(settings.ray, namespace="statecast", logging_level=logging.WARNING, **local)

@@ -34,6 +34,8 @@ class Launch:
         self._main_routes = AGENT if self._control else AGENT | CONTROL
         control = self._control or self._main
         self.warnings = exposure(settings, control.getsockname()[:2] if control else None)
+        if settings.ray == "local":
+            self.warnings.append("Ray Serve opens an internal port on every interface, which no token guards")
 
     def serve(self) -> None:
         heavy.settle()
