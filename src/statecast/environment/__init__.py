@@ -7,14 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import orjson
-
 from statecast import limits
 from statecast.capture import Capture, read_capture
-from statecast.environment import stored
-from statecast.environment.catalog import Tool, catalog, takes_body
+from statecast.environment import intake
+from statecast.environment.catalog import Tool, catalog, size_of
 from statecast.environment.episode import Answer, Episode
 from statecast.environment.inspection import inspection
+from statecast.environment.parameters import takes_body
 from statecast.errors import CaptureError, UsageError
 from statecast.learn import Learned, learn
 from statecast.model import Model
@@ -22,6 +21,8 @@ from statecast.state import State
 from statecast.values import clone
 
 __all__ = ["Answer", "Environment", "Episode", "Tool", "load"]
+
+_TOO_LARGE = "the initial state is past the limit of 32 MiB, so the state is unavailable and every tool replays"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,13 +55,16 @@ class Environment:
 
     def starting_from(self, state: dict[str, Any]) -> Environment:
         """This environment with another starting state, which is read once for all its episodes."""
-        if self.replay_only:
-            raise UsageError("this environment only replays, so it has no state")
-        return replace(self, _start=stored.parse(self._model, state))
+        self._require_state()
+        return replace(self, _start=intake.parse(self._model, state))
 
     def inspect(self) -> dict[str, Any]:
         report: dict[str, Any] = clone(inspection(self._learned, self.warnings))
         return report
+
+    def _require_state(self) -> None:
+        if self.replay_only:
+            raise UsageError("this environment only replays, so it has no state")
 
     def _why_withheld(self, tool: str) -> str:
         verdict = self._learned.verdicts.get(tool)
@@ -81,21 +85,23 @@ def load(
         progress(f"learning from {len(capture.records)} records")
     learned = learn(capture)
     warnings = list(learned.faults)
-    if not replay_only and stored.is_too_large(learned.model.start):
-        warnings.append(
-            "the initial state is past the limit of 32 MiB, so the state is unavailable and every tool replays"
-        )
+    if not replay_only and learned.model.start.size > intake.ROOM:
+        warnings.append(_TOO_LARGE)
         replay_only = True
     model = replace(learned.model, views={}, plans={}) if replay_only else learned.model
     tools = catalog(model, replay_only)
-    if len(orjson.dumps([tool.definition() for tool in tools])) > limits.CATALOG_SIZE:
+    warnings += _check_budget(tools, os.fspath(paths[0]))
+    offered = {tool.name: takes_body(model.routes[tool.name]) for tool in tools}
+    return Environment(tools, replay_only, tuple(warnings), learned, model, model.start, offered)
+
+
+def _check_budget(tools: tuple[Tool, ...], path: str) -> list[str]:
+    """Raises CaptureError for more tools than can be listed, and warns of more than some clients take."""
+    if size_of(tools) > limits.CATALOG_SIZE:
         raise CaptureError(
-            f"{os.fspath(paths[0])}: its {len(tools)} tools are past the limit of 1 MiB for tools/list. "
+            f"{path}: its {len(tools)} tools are past the limit of 1 MiB for tools/list. "
             "Join routes that differ only in a name with --route, or record less."
         )
     if len(tools) > limits.CATALOG_TOOLS:
-        warnings.append(
-            f"there are {len(tools)} tools, and some clients refuse more than 128; choose some with --tools"
-        )
-    offered = {tool.name: takes_body(model.routes[tool.name]) for tool in tools}
-    return Environment(tools, replay_only, tuple(warnings), learned, model, model.start, offered)
+        return [f"there are {len(tools)} tools, and some clients refuse more than 128; choose some with --tools"]
+    return []

@@ -1,7 +1,9 @@
 """From what a caller passes to a call that the engine can trust."""
 
 import json
+import math
 from collections.abc import Mapping
+from decimal import Decimal
 
 import orjson
 
@@ -22,19 +24,41 @@ def tool_call(route: Route, takes_body: bool, arguments: Mapping[str, Json]) -> 
         if name in parameters:
             continue
         if name == "body" and takes_body:
-            body = admitted(_parsed(value) if isinstance(value, str) else value)
+            body = _admitted(_parsed(value) if isinstance(value, str) else value)
         elif name not in route.query:
             known = ", ".join([*parameters, *route.query, *(["body"] if takes_body else [])]) or "none"
             raise Refusal("invalid_argument", f"the tool has no argument {quoted(str(name))}. It takes: {known}.")
-        elif isinstance(value, list):
-            texts = [_text(name, each) for each in value]
-            query[route.query[name]] = texts[0] if len(set(texts)) == 1 else texts
         elif value is not None:
-            query[route.query[name]] = _text(name, value)
+            query[route.query[name]] = _query_value(name, value)
     path = [_text(name, arguments.get(name)) for name in parameters]
     if "" in path:
         raise Refusal("invalid_argument", f"{parameters[path.index('')]} is part of the path and cannot be empty.")
     return Call(route.tool, path, query, body)
+
+
+def url_call(route: Route, takes_body: bool, call: Call) -> Call:
+    """Holds a call that was read from a URL to the same rules."""
+    query = {}
+    for name, value in call.query.items():
+        if name in route.query.values():
+            query[name] = _query_value(quoted(name), value)
+        elif not _is_cache_buster(name, value):
+            raise Refusal("invalid_argument", f"the capture never sent the query key {quoted(name)}. Leave it out.")
+    if not takes_body and call.body not in (None, "", {}):
+        raise Refusal("invalid_argument", "the capture never sent a body on this route. Leave it out.")
+    path = [_text(name, value) for name, value in zip(route.parameters, call.path, strict=True)]
+    return Call(call.tool, path, query, _admitted(call.body) if takes_body else None)
+
+
+def _is_cache_buster(name: str, value: Json) -> bool:
+    return name == "_" or (name.isdigit() and value == "")
+
+
+def _query_value(name: str, value: Json) -> Json:
+    if not isinstance(value, list):
+        return _text(name, value)
+    texts = [_text(name, each) for each in value]
+    return texts[0] if len(set(texts)) == 1 else texts
 
 
 def _text(name: str, value: Json) -> str:
@@ -51,12 +75,17 @@ def _text(name: str, value: Json) -> str:
 def _parsed(text: str) -> Json:
     """The standard parser, because orjson turns an integer beyond 64 bits into a float without a word."""
     try:
-        return json.loads(text) if len(text) <= 2 * limits.REQUEST_BODY else text
-    except (ValueError, RecursionError):
+        return json.loads(text, parse_float=_exact) if len(text) <= 2 * limits.REQUEST_BODY else text
+    except (ValueError, ArithmeticError, RecursionError):
         return text
 
 
-def admitted(body: Json) -> Json:
+def _exact(spelling: str) -> float:
+    """NaN, which is then refused at its pointer, for a number that a float would round."""
+    return float(spelling) if Decimal(repr(float(spelling))) == Decimal(spelling) else math.nan
+
+
+def _admitted(body: Json) -> Json:
     """A copy of a request body, which the caller can no longer change."""
     if body is None:
         return None

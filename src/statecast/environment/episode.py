@@ -10,8 +10,8 @@ import orjson
 
 from statecast import engine
 from statecast.engine.calls import call_for
-from statecast.environment import stored
-from statecast.environment.arguments import admitted, tool_call
+from statecast.environment import intake, stored
+from statecast.environment.arguments import tool_call, url_call
 from statecast.errors import Refusal, UsageError
 from statecast.model.views import ListView
 from statecast.rules.facts import Call
@@ -62,22 +62,18 @@ class Episode:
     def request(self, method: str, url: str, body: Any = None) -> Answer:
         """The same as `call`, by the application's own method and URL."""
         environment = self._environment
-        if flaw(url) or not (call := call_for(environment.capture.routes, method.upper(), url, admitted(body))):
+        if (call := self._routed(method, url, body)) is None:
             raise Refusal("unknown_route", f"the capture has no route for {quoted(method)} {quoted(url, 200)}.")
-        if call.tool not in environment._offered:
+        if (takes_body := environment._offered.get(call.tool)) is None:
             raise Refusal("unknown_route", f"{call.tool} is not served{environment._why_withheld(call.tool)}.")
-        known = environment._model.routes[call.tool].query.values()
-        if unknown := [
-            name for name in call.query if name not in known and not _is_cache_buster(name, call.query[name])
-        ]:
-            raise Refusal(
-                "invalid_argument", f"the capture never sent the query key {quoted(unknown[0])}. Leave it out."
-            )
-        return self._answer(call._replace(query={name: value for name, value in call.query.items() if name in known}))
+        return self._answer(url_call(environment._model.routes[call.tool], takes_body, call))
 
     def tool_for(self, method: str, url: str) -> str | None:
-        call = call_for(self._environment.capture.routes, method.upper(), url, None)
+        call = self._routed(method, url, None)
         return call.tool if call else None
+
+    def _routed(self, method: str, url: str, body: Any) -> Call | None:
+        return None if flaw(url) else call_for(self._environment.capture.routes, method.upper(), url, body)
 
     def _answer(self, call: Call) -> Answer:
         environment = self._environment
@@ -101,8 +97,8 @@ class Episode:
 
     def add(self, state: dict[str, Any]) -> None:
         """Replaces the whole state, or raises StateError and changes nothing."""
-        self._stateful()
-        self._baseline = self._state = stored.parse(self._environment._model, state)
+        self._environment._require_state()
+        self._baseline = self._state = intake.parse(self._environment._model, state)
 
     def reset(self) -> None:
         self._baseline = self._state = self._environment._start
@@ -133,10 +129,5 @@ class Episode:
         return isinstance(self._environment._model.views.get(tool), ListView)
 
     def _stateful(self) -> State:
-        if self._environment.replay_only:
-            raise UsageError("this environment only replays, so it has no state")
+        self._environment._require_state()
         return self._state
-
-
-def _is_cache_buster(name: str, value: object) -> bool:
-    return name == "_" or (name.isdigit() and value == "")

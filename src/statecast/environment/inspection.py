@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import islice
 
-from statecast.capture import Route
+from statecast.capture import Record, Route
+from statecast.engine.calls import recorded_call
 from statecast.engine.members import member_name
-from statecast.environment.catalog import members_of
+from statecast.environment.members import members_of
 from statecast.environment.stored import dump
 from statecast.gate import Mismatch
 from statecast.gate.comparison import ANY, ignored_in
 from statecast.learn import Learned, Verdict
 from statecast.model import Model
-from statecast.model.plans import Plan
+from statecast.model.plans import FieldRules, Plan
 from statecast.model.types import EntityType, Fact, shown_name
 from statecast.model.views import ItemView, ListView, View
-from statecast.rules.facts import name_source
+from statecast.rules.facts import Source, name_source
 from statecast.rules.generated import Generated, Sequence
 from statecast.rules.links import Copy, Link
+from statecast.state import Attribute
 from statecast.values import MISSING, Json, Pointer, format_pointer
 
+_MOST_CITED = 8
+_NO_VIEW = "its answers show no entity, list or document that the state can hold"
 HINTS = {
     "no-state-target": "Record a read of what it changes, as a list or an item, before and after calling it.",
     "body-unusable": "Record it again with a tool that keeps request bodies, sending a JSON object of at most 256 KiB.",
@@ -50,8 +56,12 @@ def inspection(learned: Learned, warnings: tuple[str, ...]) -> dict[str, Json]:
     }
 
 
-def _facts(facts: list[Fact]) -> list[Json]:
+def _facts(facts: Iterable[Fact]) -> list[Json]:
     return [{"text": text, "record_ordinals": list(ordinals)} for text, ordinals in facts]
+
+
+def _cited(records: Iterable[Record]) -> tuple[int, ...]:
+    return tuple(each.ordinal for each in islice(records, _MOST_CITED))
 
 
 def _pointer(pointer: Pointer) -> str:
@@ -62,13 +72,9 @@ def _view(learned: Learned, route: Route) -> dict[str, Json]:
     model, view = learned.model, learned.model.views.get(route.tool)
     row: dict[str, Json] = {"tool": route.tool, "method": route.method, "path": route.template}
     if view is None:
-        reason = learned.replayed.get(
-            route.tool, "its answers show no entity, list or document that the state can hold"
-        )
-        empty: dict[str, Json] = {
-            name: [] for name in ("checked_record_ordinals", "projected_query_keys", "facts", "volatile")
-        }
-        return row | {"shape": "recorded", "type": None, "reason": reason} | empty
+        lists = dict.fromkeys(("checked_record_ordinals", "projected_query_keys", "facts", "volatile"), ())
+        return {**row, "shape": "recorded", "type": None, "reason": learned.replayed.get(route.tool, _NO_VIEW), **lists}
+    volatile = (["*" if step == ANY else step for step in each] for each in ignored_in(model, view, view.pointer))
     type_ = model.types[view.type]
     return row | {
         "shape": "document" if type_.is_document else "item" if isinstance(view, ItemView) else "list",
@@ -76,42 +82,36 @@ def _view(learned: Learned, route: Route) -> dict[str, Json]:
         "reason": None,
         "checked_record_ordinals": sorted(line.record.ordinal for line in view.lines.values() if line.record.succeeded),
         "projected_query_keys": list(view.projected_keys),
-        "volatile": sorted(
-            format_pointer("*" if s == ANY else s for s in each) for each in ignored_in(model, view, view.pointer)
-        ),
+        "volatile": sorted(map(format_pointer, volatile)),
         "facts": _facts(_view_facts(route, view)),
     }
 
 
-def _view_facts(route: Route, view: View) -> list[Fact]:
-    facts = []
+def _view_facts(route: Route, view: View) -> Iterator[Fact]:
     for source, role in view.roles.items():
-        using = (
-            r.ordinal
-            for r in route.records
-            if source[-1] in dict(r.query) or (source[0] == "body" and source[1] in (r.body or ()))
-        )
-        facts.append(Fact(f"{name_source(source)} {role.describe()}", tuple(using)[:8]))
+        yield Fact(f"{name_source(source)} {role.describe()}", _cited(_sending(route, source)))
     if isinstance(view, ListView):
-        ordinals = tuple(each.ordinal for each in route.records if each.succeeded)[:8]
-        order, shows_only = view.habits.order, view.habits.shows_only
-        facts.append(Fact(f"ordered by {order.describe()}" if order else "no rule gives its order", ordinals))
-        facts += [Fact(f"by default lists only {shows_only.describe()}", ordinals)] if shows_only else []
-        for envelope in view.envelopes:
-            facts += [Fact(f"{format_pointer(at)} is {each.describe()}", ordinals) for at, each in envelope.measures]
-            facts += [Fact(f"no rule gives {format_pointer(at)}", ordinals) for at in envelope.vague]
-    return facts
+        ordinals = _cited(each for each in route.records if each.succeeded)
+        yield from (Fact(text, ordinals) for text in _habits(view))
+
+
+def _sending(route: Route, source: Source) -> Iterator[Record]:
+    return (each for each in route.records if recorded_call(route, each).get(source) is not MISSING)
+
+
+def _habits(view: ListView) -> Iterator[str]:
+    order, shows_only = view.habits.order, view.habits.shows_only
+    yield f"ordered by {order.describe()}" if order else "no rule gives its order"
+    if shows_only:
+        yield f"by default lists only {shows_only.describe()}"
+    for envelope in view.envelopes:
+        yield from (f"{format_pointer(at)} is {measure.describe()}" for at, measure in envelope.measures)
+        yield from (f"no rule gives {format_pointer(at)}" for at in envelope.vague)
 
 
 def _write(route: Route, verdict: Verdict) -> dict[str, Json]:
     plan = verdict.plan
     members = members_of(plan) if plan else {}
-    rules = [
-        {"field": _pointer(pointer), "rule": rule.describe() + (f" (on {case.kind})" if len(plan.cases) > 1 else "")}
-        for case in (plan.cases if plan else ())
-        for pointer, rule in case.rules
-        if plan
-    ]
     return {
         "tool": route.tool,
         "method": route.method,
@@ -126,27 +126,27 @@ def _write(route: Route, verdict: Verdict) -> dict[str, Json]:
         "hint": HINTS[verdict.reason] if verdict.reason else None,
         "required": [member_name(source) for source, member in members.items() if member.required],
         "accepted": [member_name(source) for source in members],
-        "rules": rules,
+        "rules": list(_rules(plan)) if plan else [],
         "facts": _facts(_plan_facts(route, plan) if plan else []),
     }
 
 
-def _plan_facts(route: Route, plan: Plan) -> list[Fact]:
-    calls = tuple(each.ordinal for each in route.records if each.succeeded)[:8]
-    facts = [
-        Fact(f"answers {record.status} when {each.describe()}", (record.ordinal,))
-        if record
-        else Fact(f"refuses when {each.describe()}")
-        for each, record in plan.constraints
-    ]
+def _rules(plan: Plan) -> Iterator[dict[str, str]]:
     for case in plan.cases:
-        facts += [
-            Fact(f"stamps {_pointer(t.clock.pointer)} of what {t.link.describe()} names", calls) for t in case.touches
-        ]
-        facts += [
-            Fact(f"also creates an entity of {name}", calls) for name in dict.fromkeys(s.type for s in case.spawns)
-        ]
-    return facts
+        when = f" (on {case.kind})" if len(plan.cases) > 1 else ""
+        yield from ({"field": _pointer(pointer), "rule": rule.describe() + when} for pointer, rule in case.rules)
+
+
+def _plan_facts(route: Route, plan: Plan) -> Iterator[Fact]:
+    for constraint, record in plan.constraints:
+        outcome, ordinals = (f"answers {record.status}", (record.ordinal,)) if record else ("refuses", ())
+        yield Fact(f"{outcome} when {constraint.describe()}", ordinals)
+    calls = _cited(each for each in route.records if each.succeeded)
+    for case in plan.cases:
+        for touch in case.touches:
+            yield Fact(f"stamps {_pointer(touch.clock.pointer)} of what {touch.link.describe()} names", calls)
+        for name in dict.fromkeys(spawn.type for spawn in case.spawns):
+            yield Fact(f"also creates an entity of {name}", calls)
 
 
 def _mismatch(mismatch: Mismatch) -> dict[str, Json]:
@@ -163,10 +163,7 @@ def _mismatch(mismatch: Mismatch) -> dict[str, Json]:
 
 
 def _type(model: Model, type_: EntityType) -> dict[str, Json]:
-    cases = [(plan.type, case) for plan in model.plans.values() for case in plan.cases]
-    rules = [each for name, case in cases if name == type_.name for each in case.rules]
-    rules += [each for _, case in cases for spawn in case.spawns if spawn.type == type_.name for each in spawn.rules]
-    rules += [(t.clock.pointer, t.clock) for _, case in cases for t in case.touches if t.link.target == type_.name]
+    rules = [each for name, some in _field_rules(model) if name == type_.name for each in some]
     generated = [part for _, rule in rules for part in rule.walk() if isinstance(part, Generated)]
     derived = [(name,) for name, rule in type_.derived.items() if not isinstance(rule, Copy)]
     parents = [link.target for link in type_.links if not link.field]
@@ -179,26 +176,37 @@ def _type(model: Model, type_: EntityType) -> dict[str, Json]:
         "generated": list(dict.fromkeys(_pointer(rule.pointer) for rule in generated)),
         "derived": [_pointer(pointer) for pointer in (*derived, *type_.formulas)],
         "reuses_ids": any(isinstance(rule, Sequence) and rule.reuses for rule in generated),
-        "references": [_reference(model, type_, link) for link in type_.links if link.field or _mirror(type_, link)],
+        "references": [_reference(model, type_, link) for link in type_.links if _holder(type_, link)],
         "facts": _facts([*type_.facts, *(Fact(f"/{name} changes between reads") for name in sorted(type_.volatile))]),
     }
 
 
-def _mirror(type_: EntityType, link: Link, attribute: object = None) -> Pointer | None:
-    part = link.attribute if attribute is None else attribute
-    return (*type_.scope_fields, type_.id_pointers[0])[part] if isinstance(part, int) else None
+def _field_rules(model: Model) -> Iterator[tuple[str, FieldRules]]:
+    """What the served writes do to each type, their side effects included."""
+    for plan in model.plans.values():
+        for case in plan.cases:
+            yield plan.type, case.rules
+            yield from ((spawn.type, spawn.rules) for spawn in case.spawns)
+            yield from ((touch.link.target, ((touch.clock.pointer, touch.clock),)) for touch in case.touches)
+
+
+def _field_of(type_: EntityType, attribute: Attribute) -> Pointer:
+    """Empty for a part of the key that no field repeats."""
+    return ((*type_.scope_fields, type_.id_pointers[0])[attribute] or ()) if isinstance(attribute, int) else attribute
+
+
+def _holder(type_: EntityType, link: Link) -> Pointer:
+    return link.field or _field_of(type_, link.attribute)
 
 
 def _reference(model: Model, type_: EntityType, link: Link) -> dict[str, Json]:
-    target, policy = link.target_attribute, model.on_delete.get(link)
+    policy = model.on_delete.get(link)
     return {
-        "pointer": _pointer(link.field or _mirror(type_, link) or ()),
+        "pointer": _pointer(_holder(type_, link)),
         "many": link.many,
         "embedded": link.embedded,
         "key": format_pointer(link.inner),
         "target": link.target,
-        "target_pointer": format_pointer(
-            _mirror(model.types[link.target], link, target) or () if isinstance(target, int) else target
-        ),
+        "target_pointer": format_pointer(_field_of(model.types[link.target], link.target_attribute)),
         "on_delete": None if policy == "keep" else policy,
     }

@@ -1,0 +1,65 @@
+"""The shape that a stored state must have, whatever the capture."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
+
+from statecast import limits
+from statecast.environment.stored import FORMAT
+from statecast.errors import StateError
+from statecast.values import Json, format_pointer
+
+_STRICT = ConfigDict(strict=True, extra="forbid")
+_Ordinal = Annotated[int, Field(ge=0, le=limits.CAPTURE_ENTRIES)]
+
+
+@with_config(_STRICT)
+class StoredEntity(TypedDict):
+    type: NotRequired[str]
+    collection: str
+    id: NotRequired[str | int]
+    fields: dict[str, Any]
+    view_fields: NotRequired[dict[str, dict[str, Any]]]
+    record_ordinals: NotRequired[list[_Ordinal]]
+
+
+@with_config(_STRICT)
+class StoredDocument(TypedDict):
+    path: str
+    value: Any
+    record_ordinals: NotRequired[list[_Ordinal]]
+
+
+@with_config(_STRICT)
+class StoredState(TypedDict):
+    format: Literal["statecast-state/v1"]
+    state_evidence_id: NotRequired[str]
+    types: NotRequired[list[dict[str, Any]]]
+    entities: NotRequired[list[StoredEntity]]
+    documents: NotRequired[list[StoredDocument]]
+
+
+def validated(document: Json) -> StoredState:
+    try:
+        return _adapter().validate_python(_without_report(document))
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        problem = f'must be "{FORMAT}"' if first["loc"] == ("format",) else first["msg"][0].lower() + first["msg"][1:]
+        steps = [step for step in first["loc"] if step not in ("str", "int", "[key]")]
+        raise StateError(format_pointer(steps).encode(errors="replace").decode(), problem) from None
+
+
+def _without_report(document: Json) -> Json:
+    """What `inspect` reports is a state with more members. In any other, an unknown member is a misspelt one."""
+    if isinstance(document, dict) and "write_clock" in document:
+        return {name: value for name, value in document.items() if name in StoredState.__annotations__}
+    return document
+
+
+@cache
+def _adapter() -> TypeAdapter[StoredState]:
+    return TypeAdapter(StoredState)
