@@ -68,6 +68,8 @@ def _update(study: Study, subject: Subject, examples: list[Example]) -> Case | W
     if not renames and any(each.step.key != each.step.old_key for each in examples):
         return Withheld("unexplained-change", "the stored id changed")
     members, unaccepted = find_members(study, subject, examples, rules, resent)
+    if any(source[-1:] in draft.id_pointers and len(each.only or ()) > 1 for source, each in members.items()):
+        return Withheld("unexplained-change", "its calls send the id in ways that no one plan can take")
     if step.target.is_action and all(isinstance(rule, Clock) for rule in rules.values()):
         return Withheld("no-observation", "no read shows any change that it made")
     at_a_part = any(place.partial and place.route.template == step.route.template for place in draft.places)
@@ -107,7 +109,7 @@ def _document(study: Study, subject: Subject, examples: list[Example]) -> Case |
 
 
 def _check_as_document(examples: list[Example]) -> None:
-    """A write that stores just what it sent, where a GET reads it, learned nothing from that read. It is a fair check."""
+    """A write that stores just what it sent, where a GET reads it, learned nothing from that read."""
     for each in examples:
         each.step.observed_in = None
 
@@ -141,7 +143,7 @@ def _create(study: Study, subject: Subject, examples: list[Example]) -> Case | W
 def _has_loose_path_value(
     study: Study, subject: Subject, examples: list[Example], rules: Rules, scope: tuple[Rule, ...]
 ) -> bool:
-    """Whether the path has a value that never varied and names nothing in the state, so that no other is known to work."""
+    """Whether the path has a value that never varied and names nothing, so that no other is known to work."""
     linked = {link.field for link in study.links_from(subject.name)}
     read = [
         source

@@ -18,6 +18,8 @@ from statecast.learn.study import Study, Subject
 from statecast.rules.edits import Compose
 from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import Constant, IfSent, Keep
+from statecast.rules.generated import Generated
+from statecast.rules.links import Follow
 from statecast.values import MISSING, Pointer, nodes
 
 _DEEPEST = 5
@@ -44,9 +46,11 @@ class Explainer:
     def explain(self, pointers: Iterable[Pointer]) -> None:
         later: list[Field] = []
         self._first_round(pointers, later)
-        for field in later:
+        # A value can only be built around shorter ones.
+        for field in sorted(later, key=lambda each: len(each.values[0]) if each.kind == "string" else 0):
             if rule := _first(field, proposals.DEPENDENT) or self._from_call(field) or self._element(field):
                 self.rules[field.pointer] = rule
+                self.ready += [field.pointer] if isinstance(rule, Generated | Follow) and not self.in_answer else []
             else:
                 self.unexplained.append(field.pointer)
 

@@ -7,7 +7,6 @@ from statecast.capture import Capture, Record
 from statecast.learn import names
 from statecast.learn.history import Life, mentions
 from statecast.learn.sightings import Epochs, Seen, Sighting, free_arguments
-from statecast.learn.steps import Step
 from statecast.model.views import LineKey, line_of
 from statecast.state import Entity, Key
 from statecast.values import MISSING, Json, same
@@ -94,22 +93,19 @@ def _defaults(seen: Seen, lives: list[Life]) -> dict[str, Json]:
     defaults = {}
     everywhere = set.intersection(*[set(shown.names) for shown in seen.shown if not shown.place.partial])
     for name in dict.fromkeys(name for shown in seen.shown for name in shown.names if name not in everywhere):
-        values = []
-        for life in lives:
-            for event in life.events:
-                if (
-                    isinstance(event, Step)
-                    and event.kind == "update"
-                    and name not in event.shown
-                    and not mentions(event, name)
-                ):
-                    continue
-                if isinstance(event, Step) and event.kind != "create":
-                    break
-                if isinstance(event, Sighting) and name in event.shown.names:
-                    values.append(event.fields.get(name, MISSING))
-                    break
-        if values and values[0] is not MISSING and all(same(each, values[0]) for each in values):
-            if len(values) >= (3 if values[0] else 2):
-                defaults[name] = values[0]
+        values = [value for life in lives for value in _untouched_value(life, name)]
+        enough = len(values) >= (3 if values and values[0] else 2)
+        if enough and values[0] is not MISSING and all(same(each, values[0]) for each in values):
+            defaults[name] = values[0]
     return defaults
+
+
+def _untouched_value(life: Life, name: str) -> list[Json]:
+    """What the first read that could show a field showed, unless an update may have set it before."""
+    for event in life.events:
+        if isinstance(event, Sighting):
+            if name in event.shown.names:
+                return [event.fields.get(name, MISSING)]
+        elif event.kind != "create" and (name in event.shown or mentions(event, name)):
+            break
+    return []

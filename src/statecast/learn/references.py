@@ -52,10 +52,9 @@ def find_references(study: Study) -> None:
             if all(shapes.is_name(value) for value, _ in found):
                 if link := _plain(subject, pointer, many, found, handles):
                     study.links.append(link)
-            elif len(pointer) == 1 and all(isinstance(value, dict) for value, _ in found):
-                if match := _embedded(subject, pointer, many, found, handles, shown):
-                    embedded.add(pointer)
-                    _adopt_copy(study, subject, *match, shown[match[0].target])
+            elif match := _embedded(subject, pointer, many, found, handles, shown):
+                embedded.add(pointer)
+                _adopt_copy(study, subject, *match, shown[match[0].target])
 
 
 def _adopt_copy(
@@ -174,6 +173,8 @@ def _embedded(
     handles: list[Handle],
     shown: dict[str, dict[Key, list[dict[str, Json]]]],
 ) -> tuple[Link, list[Pair]] | None:
+    if len(pointer) > 1 or not all(isinstance(value, dict) for value, _ in found):
+        return None
     best, best_score = None, 0.0
     distinct = list({token(copy): copy for copy, _ in found[:200]}.values())
     for handle in handles:

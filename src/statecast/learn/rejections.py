@@ -11,6 +11,7 @@ import orjson
 from statecast.capture import Record, Route
 from statecast.engine.calls import locate, recorded_call
 from statecast.engine.reads import missing_parent
+from statecast.engine.writes import split_call
 from statecast.gate.checks import ABSENT
 from statecast.learn import names
 from statecast.learn.study import Study, Subject
@@ -47,17 +48,21 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
     absence = None
     for record in turned_down:
         call = recorded_call(route, record)
-        attempt = _attempt(study, plan, study.state_before(record), call)
-        if isinstance(call.body, list) or record.answer_problem:
+        attempts = [
+            _attempt(study, plan, study.state_before(record), each) for each in split_call(call, plan.each) or [call]
+        ]
+        if record.answer_problem or any(each.breaks(known) for each in attempts for known, _ in constraints.values()):
             continue
-        if _is_absence(study, target, plan, record, attempt):
+        if any(_is_absence(study, target, plan, record, each) for each in attempts):
             absence = record
             continue
-        if any(attempt.breaks(known) for known, _ in constraints.values()):
-            continue
         families = (
-            [each for each in family if attempt.breaks(each) and not any(ok.breaks(each) for ok in accepted)]
-            for family in _families(study, subject, target, plan, call)
+            [
+                each
+                for each in family
+                if any(one.breaks(each) for one in attempts) and not any(ok.breaks(each) for ok in accepted)
+            ]
+            for family in _families(study, subject, target, plan, attempts[0].facts.call)
         )
         for constraint, is_sure in _chosen(next(filter(None, families), [Repeats(call.path, call.body)]), record):
             constraints[repr(constraint)] = constraint, record if is_sure and record.rejected else None
@@ -148,22 +153,30 @@ def share_constraints(plans: dict[str, Plan]) -> dict[str, Plan]:
     """A constraint belongs to the type. Its other writes refuse what breaks it, since their answer is unknown."""
     shared = {}
     for tool, plan in plans.items():
-        own, echoed = [constraint for constraint, _ in plan.constraints], {at: s for s, at in _echoes(plan)}
-        extra: list[Constraint] = []
-        for other in (each for each in plans.values() if each.type == plan.type and each is not plan):
-            fields = dict(_echoes(other))
-            for constraint, _ in other.constraints:
-                if isinstance(constraint, InUse) and any(case.kind == "delete" for case in plan.cases):
-                    extra.append(constraint)
-                elif isinstance(constraint, Taken) and constraint.pointer in echoed:
-                    within = tuple((_giving(attribute, echoed), attribute) for _, attribute in constraint.within)
-                    extra.append(Taken(echoed[constraint.pointer], constraint.pointer, within))
-                elif isinstance(constraint, Dangling | Malformed) and fields.get(constraint.source) in echoed:
-                    if getattr(constraint, "fault", "") not in ("is missing", "is sent"):
-                        extra.append(replace(constraint, source=echoed[fields[constraint.source]]))
-        added = tuple((each, None) for each in extra if each not in own)
+        others = (each for each in plans.values() if each.type == plan.type and each is not plan)
+        carried = (_carried(constraint, other, plan) for other in others for constraint, _ in other.constraints)
+        own = [constraint for constraint, _ in plan.constraints]
+        added = tuple((each, None) for each in dict.fromkeys(carried) if each and each not in own)
         shared[tool] = replace(plan, constraints=plan.constraints + added)
     return shared
+
+
+def _carried(constraint: Constraint, origin: Plan, plan: Plan) -> Constraint | None:
+    """The constraint in terms of the members by which another plan writes the same fields."""
+    echoed = {pointer: source for source, pointer in _echoes(plan)}
+    if isinstance(constraint, InUse):
+        return constraint if plan.cases and plan.effect == "delete" else None
+    if isinstance(constraint, Taken) and constraint.pointer in echoed:
+        within = tuple((_giving(attribute, echoed), attribute) for _, attribute in constraint.within)
+        return Taken(echoed[constraint.pointer], constraint.pointer, within)
+    if isinstance(constraint, Malformed) and constraint.fault in ("is missing", "is sent"):
+        return None
+    if (
+        isinstance(constraint, Dangling | Malformed)
+        and (pointer := dict(_echoes(origin)).get(constraint.source)) in echoed
+    ):
+        return replace(constraint, source=echoed[pointer])
+    return None
 
 
 def _giving(attribute: Attribute, echoed: dict[Pointer, Source]) -> Source:

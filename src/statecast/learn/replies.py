@@ -12,7 +12,7 @@ from statecast.learn.proposals.field import Field
 from statecast.learn.readings import is_minted
 from statecast.learn.steps import elements_of
 from statecast.learn.study import Study, Subject
-from statecast.learn.views import projection_of
+from statecast.learn.views.common import projection_of
 from statecast.model.plans import Form, Reply
 from statecast.model.types import VALUE, Projection
 from statecast.rules.facts import Rule

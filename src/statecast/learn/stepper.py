@@ -10,15 +10,15 @@ from statecast.engine.writes import requests_in, split_call
 from statecast.learn import names, shapes
 from statecast.learn.register import Register, lone_ids
 from statecast.learn.steps import Step, elements_of, read_answer
-from statecast.learn.survey.places import complete
+from statecast.learn.survey.places import Draft, complete
 from statecast.learn.targets import Target
 from statecast.model.plans import Batch
 from statecast.model.types import where_of
 from statecast.rules.facts import Call
 from statecast.state import Attribute, Entity, Key, Where
-from statecast.values import MISSING, Json, at, kind_of, leaves, same, text_of
+from statecast.values import MISSING, Json, at, kind_of, leaves, nodes, same, text_of
 from statecast.values.clocks import read_clock
-from statecast.values.words import stems
+from statecast.values.words import looks_random, stems
 
 
 class Roster:
@@ -204,7 +204,11 @@ def _created_id(roster: Roster, step: Step, scope: Where, sent: list[dict[str, J
         for id_, where in wheres.items()
         if roster.shown_later(where, step.record) and not roster.alive(where, step.record)
     ]
-    ids += [text for name, text in lone if name in ("", draft.id_pointers[0][-1])]
+    ids += [
+        text
+        for name, text in lone
+        if name in ("", draft.id_pointers[0][-1]) or (len(nodes(step.answer, 2)) == 1 and _is_spelled_like(text, draft))
+    ]
     return next(filter(None, ids), None) or _newly_listed(roster, step, scope)
 
 
@@ -288,3 +292,11 @@ def _only_flags(route: Route, target: Target, register: Register) -> bool:
 
 def _is_flag(old: Json, new: Json) -> bool:
     return not same(old, new) and not read_clock(old) and kind_of(new) in ("boolean", "string")
+
+
+def _is_spelled_like(text: str, draft: Draft) -> bool:
+    """Whether an answer's one member could be a new id of this type, and not a word or a count of one."""
+    sample = next(iter(draft.pool), "")
+    return (text.isdecimal() and sample.isdecimal() and int(text) > 1) or (
+        looks_random(text) and len(text) == len(sample)
+    )

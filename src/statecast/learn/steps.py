@@ -65,11 +65,16 @@ def read_answer(step: Step) -> None:
     known = {name for shown in step.target.seen.shown for name in shown.names} or set(at(step.call.body, ()) or ())
     expected = (step.old_key or step.key or (None,))[-1]
     sent = {text_of(value) for _, value in leaves(step.call.body)}
-    best = 1.0
+    is_plain_update = step.kind == "update" and not step.target.is_action
+    best = 1
     for pointer, found in shapes.holders(answer):
         id_ = draft.id_of(found)
         shared = [name for name in found if name in known and (step.kind != "delete" or not read_clock(found[name]))]
-        if id_ is not None and (expected in (None, id_) or id_ in sent) and len(shared) > best:
+        if (
+            id_ is not None
+            and (expected in (None, id_) or id_ in sent or (is_plain_update and known <= found.keys()))
+            and len(shared) > best
+        ):
             best, step.answer_place = len(shared), pointer
     item = next((shown for shown in step.target.seen.shown if not (shown.place.is_list or shown.place.part)), None)
     if step.answer_place is not None:

@@ -101,7 +101,7 @@ class Study:
         return self.moments.get(record.position) or Moment(self.start)
 
     def starts_from(self, subject: Subject, record: Record) -> bool:
-        """Whether a read showed the starting state itself. A write to a related type may have come before an initial one."""
+        """Whether a read showed the starting state itself. An initial one may follow a write to a related type."""
         linked = any(subject.name in (link.source, link.target) for link in self.links)
         return subject.is_initial(record) and not (
             linked and self.steps and self.steps[0].record.position < record.position

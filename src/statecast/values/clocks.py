@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from statecast.values.json import Json
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(?:\.(\d{1,12}))?(Z|z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(?:\.(\d{1,12}))?(Z|z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _EPOCH_RANGE = (10**9, 10**10)  # The years 2001 to 2286; smaller integers are counts and ids.
 _EPOCH_UNITS = (1, 10**3, 10**6, 10**9)
 
@@ -19,17 +19,22 @@ class IsoFormat:
     separator: str
     digits: int
     zone: str
+    has_seconds: bool = True
 
     @property
     def resolution(self) -> float:
-        return 10.0**-self.digits if self.separator else 86400
+        return 86400 if not self.separator else 10.0**-self.digits if self.has_seconds else 60
 
     def write(self, instant: float) -> Json:
         local = datetime.fromtimestamp(instant, _zone(self.zone))
         if not self.separator:
             return local.date().isoformat()
         fraction = f".{local.microsecond:06}".ljust(self.digits + 1, "0")[: self.digits + 1] if self.digits else ""
-        return local.replace(tzinfo=None).isoformat(self.separator, "seconds") + fraction + self.zone
+        return (
+            local.replace(tzinfo=None).isoformat(self.separator, "seconds" if self.has_seconds else "minutes")
+            + fraction
+            + self.zone
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,10 +77,10 @@ def _read_text(text: str) -> tuple[float, ClockFormat] | None:
         return _read_epoch(int(text), str)
     if not (found := _ISO.fullmatch(text)):
         return None
-    separator, fraction, zone = (group or "" for group in found.groups())
+    separator, seconds, fraction, zone = (group or "" for group in found.groups())
     try:
-        whole = datetime.fromisoformat(text[:19]).replace(tzinfo=_zone(zone))
-        return whole.timestamp() + float(f"0.{fraction}"), IsoFormat(separator, len(fraction), zone)
+        whole = datetime.fromisoformat(text[: 16 + len(seconds)]).replace(tzinfo=_zone(zone))
+        return whole.timestamp() + float(f"0.{fraction}"), IsoFormat(separator, len(fraction), zone, bool(seconds))
     except (ValueError, OverflowError):
         return None
 

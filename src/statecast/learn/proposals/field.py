@@ -14,7 +14,7 @@ from statecast.model.types import shown_name
 from statecast.rules.facts import Facts, Source
 from statecast.rules.fields import token
 from statecast.rules.links import Link
-from statecast.values import MISSING, Json, Pointer, at, kind_of, same
+from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, same
 
 _LONG_ENOUGH_TO_COPY = 8
 
@@ -108,7 +108,7 @@ class Field:
         if self.varies or (isinstance(first, str) and len(first) >= _LONG_ENOUGH_TO_COPY):
             return True
         if source[0] == "fields" and source[1:] in self.subject.seen.draft.id_pointers:
-            return self.in_answer and (names.is_id_name(self.name) or len(self.pointer) == 1)
+            return self.in_answer and (names.is_id_name(self.name) or len(nodes(self.examples[0].wanted, 3)) <= 2)
         if source[0] == "primary":
             return isinstance(first, str) and len(first) > 2
         siblings = (each for each in self.subject.initial if list(each.key[:-1]) == self.facts.key)

@@ -64,7 +64,8 @@ def conversions(field: Field, source: Source) -> Iterator[Rule]:
             yield Convert(source, "the slug of")
         yield from (Convert(source, name) for name, length in DIGESTS.items() if len(field.values[0]) == length)
     elif source[0] == "body" and field.kind == "number" and isinstance(sent[0], str | list):
-        if field.varies or (field.in_answer and isinstance(sent[0], list) and len(sent[0]) > 1):
+        counts_several = field.in_answer and isinstance(sent[0], list) and len(sent[0]) > 1
+        if field.varies or counts_several:
             yield Convert(source, "the length of")
 
 

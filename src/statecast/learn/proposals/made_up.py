@@ -114,7 +114,8 @@ def sequences(field: Field) -> Iterator[Rule]:
         yield from _job_numbers(field)
         return
     held = [(each.key[:-1], token(at(each.fields, field.pointer))) for each in field.subject.initial]
-    if len(set(held)) == len(held) and (field.varies or field.values[0] > 1):
+    distinct = len(set(held)) == len(held)
+    if (distinct or len(held) < 3) and (field.varies or field.values[0] != 1 or (distinct and len(held) > 1)):
         scopes = [True, False] if field.subject.seen.draft.id_part else [False]
         if len({value for _, value in held}) == len(held) > len({scope for scope, _ in held}) > 1:
             scopes.reverse()  # No value repeats between collections, so they are likelier to share one counter.

@@ -6,32 +6,12 @@ under several paths. What is neither an item nor a list is a document.
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-from dataclasses import dataclass, field
-
-from statecast.capture import Capture, Record, Route, blank_template, parameters_of
+from statecast.capture import Capture, Route
 from statecast.engine.calls import recorded_call
-from statecast.learn import names, shapes
 from statecast.learn.survey.items import found_item, found_unnamed_item
 from statecast.learn.survey.lists import arrays_of, attach_lists, found_list_type
-from statecast.learn.survey.places import (
-    Answered,
-    Draft,
-    Place,
-    by_position,
-    collection_of,
-    ends_in_parameter,
-    repeating_field,
-    shared_parameters,
-    stem_of,
-)
-from statecast.model.types import DOCUMENT, VALUE, Address, identity_in
-from statecast.rules.facts import Call, Source
-from statecast.rules.roles import arguments_of
-from statecast.state import Attribute, Key
-from statecast.values import MISSING, Json, Pointer, at, nodes, put, text_of
-from statecast.values.words import akin
+from statecast.learn.survey.places import Answered, Draft, Place, by_position
+from statecast.model.types import DOCUMENT, VALUE
 
 __all__ = ["survey"]
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from statecast.learn.arguments import paging_of
 from statecast.learn.readings import is_minted
 from statecast.learn.survey.places import Place
-from statecast.learn.trials import Trial
+from statecast.learn.views.arguments import paging_of
+from statecast.learn.views.trials import Trial
 from statecast.model.views import Envelope
 from statecast.rules.conditions import Column, Condition
 from statecast.rules.facts import Source

@@ -6,7 +6,7 @@ from itertools import chain
 from statecast.learn import names
 from statecast.learn.steps import Step
 from statecast.learn.study import Study, Subject
-from statecast.learn.trials import Trial
+from statecast.learn.views.trials import Trial
 from statecast.model.types import Placement
 from statecast.rules.conditions import Column, Condition, Order, SortKey
 from statecast.state import Entity, Key

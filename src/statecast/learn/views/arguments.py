@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from statecast.learn import names
-from statecast.learn.orders import NEWEST_FIRST, clock_columns, is_in_order
 from statecast.learn.study import Subject
-from statecast.learn.trials import Trial
-from statecast.rules.conditions import TESTS, Column, Order, SortKey
+from statecast.learn.views.filters import filters, names_column, search
+from statecast.learn.views.orders import NEWEST_FIRST, clock_columns, is_in_order
+from statecast.learn.views.trials import Trial
+from statecast.rules.conditions import Column, Order, SortKey
 from statecast.rules.expressions import parse_expression, parse_sort
 from statecast.rules.facts import Source
 from statecast.rules.pages import Habits
@@ -21,13 +21,11 @@ from statecast.rules.roles import (
     Inert,
     Paging,
     Role,
-    Search,
     Sort,
     resolve,
     texts_of,
 )
 from statecast.values import leaves, text_of
-from statecast.values.clocks import read_clock
 from statecast.values.words import stems, words
 
 _PAGING = {
@@ -42,28 +40,6 @@ _SORT_WORDS = frozenset(
     {"sort", "order", "ordering", "orderby", "sortby", "direction", "dir", "reverse", "desc", "asc"}
 )
 _SEARCH_WORDS = frozenset({"q", "query", "search", "term", "keyword", "text", "filter", "pattern"})
-_OPERATOR_WORDS = {
-    **dict.fromkeys(("gte", "ge", "min", "from", "since"), "gte"),
-    **dict.fromkeys(("lte", "le", "max", "until"), "lte"),
-    **dict.fromkeys(("gt", "after"), "gt"),
-    **dict.fromkeys(("lt", "before"), "lt"),
-    **dict.fromkeys(("like", "ilike", "contains", "icontains", "ic", "search", "pattern"), "contains"),
-    **dict.fromkeys(("startswith", "istartswith", "prefix"), "starts"),
-    **dict.fromkeys(("ne", "neq", "not", "exclude"), "ne"),
-    **dict.fromkeys(("eq", "exact", "in", "any", "all"), "eq"),
-}
-_SIGNS = {
-    **{f"{word}{mark}": test for word, test in _OPERATOR_WORDS.items() if len(word) < 4 for mark in ".:"},
-    "like.": "like",
-    "ilike.": "like",
-    ">=": "gte",
-    "<=": "lte",
-    ">": "gt",
-    "<": "lt",
-    "~": "contains",
-    "!": "ne",
-}
-_WILDCARDS = frozenset({"all", "any", "*"})
 _MOST_TRIALS = 16
 
 
@@ -90,12 +66,10 @@ class RoleFinder:
             for source in trial.arguments:
                 using.setdefault(source, []).append(trial)
         free = [source for source in using if source not in given]
-        options = {
-            source: [*self._proposals(source, using[source]), self._inert(source, using[source])] for source in free
-        }
-        roles = {**given, **{source: options[source][0] for source in free}}
-        for source in free * 2:
-            self._choose(source, options[source], using[source][:_MOST_TRIALS], roles)
+        roles = {**given, **{source: next(self._options(source, using[source])) for source in free}}
+        # An argument that only ever came with others is judged again once those have their roles.
+        for source in free + [each for each in free if len(using[each][0].arguments) > 1]:
+            self._choose(source, self._options(source, using[source]), using[source][:_MOST_TRIALS], roles)
         self._drop_disproved(roles)
         for source in free:
             if source in roles and not self._is_proved(source, using[source], roles):
@@ -105,7 +79,11 @@ class RoleFinder:
         self._drop_disproved(roles)
         return roles
 
-    def _choose(self, source: Source, options: list[Role], trials: list[Trial], roles: dict[Source, Role]) -> None:
+    def _options(self, source: Source, trials: list[Trial]) -> Iterator[Role]:
+        yield from self._proposals(source, trials)
+        yield self._inert(source, trials)
+
+    def _choose(self, source: Source, options: Iterator[Role], trials: list[Trial], roles: dict[Source, Role]) -> None:
         best, best_score = roles[source], -len(trials) - 1
         for role in options:
             outcomes = [trial.passes(self.habits, roles | {source: role}) for trial in trials]
@@ -126,16 +104,16 @@ class RoleFinder:
                     del roles[source]
 
     def _is_proved(self, source: Source, trials: list[Trial], roles: dict[Source, Role]) -> bool:
-        """A role that names its field needs lists that agree. Any other needs one that it made a difference to."""
+        """Most roles need a list that they made a difference to. For some, lists that agree are enough."""
         role, passed = roles[source], [each for each in trials if each.passes(self.habits, roles)]
-        named = isinstance(role, Filter) and self._is_named(source, role.column)
-        if (
-            named
-            or isinstance(role, Inert | Expression | Sort | Direction)
-            or (paging_of(source) == "limit" and self.habits.limit)
-        ):
+        named = isinstance(role, Filter) and names_column(self.subject, source, role.column)
+        equality = named and isinstance(role, Filter) and set(role.operators.values()) == {"eq"}
+        paired = sorts(source) and any(sorts(other) and other != source for each in passed for other in each.arguments)
+        reported = paging_of(source) == "limit" and self.habits.limit
+        if equality or paired or reported or isinstance(role, Inert | Expression):
             return bool(passed)
-        if isinstance(role, Filter) and len({text_of(each.arguments[source]) for each in passed if each.listed}) < 2:
+        values = {text_of(each.arguments[source]) for each in passed if each.listed}
+        if isinstance(role, Filter) and not named and len(values) < 2:
             return False
         ignored = Inert(frozenset(text_of(each.arguments[source]) for each in trials))
         return any(not each.passes(self.habits, roles | {source: ignored}) for each in passed)
@@ -162,12 +140,14 @@ class RoleFinder:
         elif all(isinstance(value, str) for value in values) and any(map(parse_expression, values)):
             yield Expression(self._by_name())
         else:
-            yield from self._filters(source, trials, named=True)
-            if stems(str(source[-1])) & _SEARCH_WORDS and (search := self._search(source, trials)):
-                yield search
-            if self.habits.shows_only:
-                yield replace(self._inert(source, trials), shows_hidden=True)
-            yield from self._filters(source, trials, named=False)
+            yield from filters(self.subject, self.columns, source, trials, named=True)
+            hides = self.habits.shows_only is not None
+            if stems(str(source[-1])) & _SEARCH_WORDS and (
+                found := search(self.subject, self.columns, source, trials[:_MOST_TRIALS], hides)
+            ):
+                yield found
+            yield from [replace(self._inert(source, trials), shows_hidden=True)] if hides else []
+            yield from filters(self.subject, self.columns, source, trials, named=False)
 
     def _by_name(self) -> dict[str, Column]:
         found: dict[str, Column] = {}
@@ -207,84 +187,3 @@ class RoleFinder:
                 if isinstance(value, str) and value in sent and value != trial.arguments.get(source):
                     offsets[value] = offsets.get(text_of(trial.arguments.get(source)), 0) + len(trial.listed)
         return offsets
-
-    def _subject_words(self, source: Source) -> frozenset[str]:
-        """What an argument's name is about, without its operator and the name of the list itself."""
-        found = [word for step in source[1:] for word in words(str(step)) if word not in {"filter", "where", "by"}]
-        plain = names.core(" ".join(word for word in found if word not in _OPERATOR_WORDS))
-        own = stems(names.noun(self.subject.name))
-        return plain - own if plain - own and len(source) > 2 else plain
-
-    def _is_named(self, source: Source, column: Column) -> bool:
-        wanted, steps = self._subject_words(source), [names.core(step) for step in column.pointer]
-        whole = names.core(source[-1])
-        return any(
-            each in (wanted, whole) for each in (steps[0], steps[-1], names.core(" ".join(map(str, column.pointer))))
-        )
-
-    def _filters(self, source: Source, trials: list[Trial], named: bool) -> Iterator[Filter]:
-        said = [word for step in source[1:] for word in words(str(step))]
-        operator = next((_OPERATOR_WORDS[word] for word in reversed(said) if word in _OPERATOR_WORDS), None)
-        texts = {text for trial in trials for text in texts_of(trial.arguments[source])}
-        signs = {sign: test for sign, test in _SIGNS.items() if any(text.startswith(sign) for text in texts)}
-        bare = any(not text.startswith(tuple(signs)) for text in texts)
-        repeated = any(
-            len(texts_of(each.arguments[source])) > 1 or "," in text_of(each.arguments[source]) for each in trials
-        )
-        several: list[str | None] = (
-            ["all"]
-            if "all" in said
-            else ["any"]
-            if {"any", "in", "ids"} & set(said)
-            else ["any", "all"]
-            if repeated
-            else [None]
-        )
-        fullest = max(
-            trials, key=lambda trial: (not _WILDCARDS & set(texts_of(trial.arguments[source])), len(trial.listed))
-        )
-        for column, kind in sorted(
-            self.columns.items(), key=lambda each: len(each[0].pointer) > 1 and names.identity_rank(each[0].pointer[-1])
-        ):
-            if column.entry is not None or self._is_named(source, column) != named:
-                continue
-            tests = [operator] if operator else ["eq", "contains", "starts"] if kind == "string" and named else ["eq"]
-            for test in tests + {"gte": ["gt"], "lte": ["lt"], "gt": ["gte"], "lt": ["lte"], "contains": ["like"]}.get(
-                operator or "", []
-            ):
-                if named or self._may_select(column, test, fullest, source):
-                    operators = signs | ({"": test} if bare else {})
-                    yield from (Filter(column, operators, kind, each, _WILDCARDS & texts) for each in several)
-
-    @staticmethod
-    def _may_select(column: Column, test: str, trial: Trial, source: Source) -> bool:
-        values = column.values(trial.reader, trial.listed[0]) if trial.listed else []
-        return test in TESTS and any(TESTS[test](v, text) for v in values for text in texts_of(trial.arguments[source]))
-
-    def _search(self, source: Source, trials: list[Trial]) -> Search | None:
-        allowed, finds = [], {}
-        for column, kind in self.columns.items():
-            if kind != "string" or column.pointer[0] in self.subject.derived or column.pointer in self.subject.formulas:
-                continue
-            sample = (
-                value for trial in trials for entity in trial.pool[:3] for value in column.values(trial.reader, entity)
-            )
-            if any(read_clock(value) for value in sample) or names.is_id_name(column.pointer[-1]):
-                continue
-            hits, wrong = set(), False
-            for trial in trials[:_MOST_TRIALS]:
-                text, listed = text_of(trial.arguments[source]), {entity.key for entity in trial.listed}
-                found = {
-                    e.key for e in trial.pool if any(TESTS["contains"](v, text) for v in column.values(trial.reader, e))
-                }
-                hits |= {(trial, key) for key in found & listed}
-                wrong |= len(trial.arguments) == 1 and not self.habits.shows_only and bool(found - listed)
-            if not wrong:
-                allowed.append(column)
-                finds[column] = hits
-        needed, covered = [], set[object]()
-        for column in sorted(allowed, key=lambda each: -len(finds[each])):
-            if finds[column] - covered:
-                needed.append(column)
-                covered |= finds[column]
-        return Search(tuple(needed), tuple(allowed)) if needed else None

@@ -1,0 +1,157 @@
+"""The view of a route that lists or counts entities."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from statecast.capture import Route
+from statecast.engine.calls import recorded_call
+from statecast.engine.reads import equalities
+from statecast.learn.sightings import Shown
+from statecast.learn.study import Study, Subject
+from statecast.learn.survey.places import Place, stem_of
+from statecast.learn.views.arguments import RoleFinder, paging_of, sorts
+from statecast.learn.views.common import absence_of, is_served, lines_of, needed_of, projected_keys, projection_for
+from statecast.learn.views.envelopes import default_limit, find_envelopes, members_of, points_onward, reports_more
+from statecast.learn.views.expansions import find_expansions
+from statecast.learn.views.orders import find_hidden, find_order, place_pools
+from statecast.learn.views.trials import Trial, columns_of, trials_of
+from statecast.model.views import Envelope, Line, ListView, View, line_of
+from statecast.rules.conditions import Column
+from statecast.rules.facts import Source
+from statecast.rules.pages import Figure, Habits, Page
+from statecast.rules.roles import Query, Role
+from statecast.values import leaves, text_of
+from statecast.values.words import words
+
+_TOTAL = Figure("the number that match")
+
+
+def list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
+    place, columns, given = shown.place, columns_of(subject), find_expansions(study, subject, shown)
+    trials = [each for each in trials_of(study, subject, shown) if is_served(each.reading, given)]
+    if not trials:
+        return None
+    habits = _habits(study, subject, place, columns, trials, given)
+    trials = [each for each in trials if not _counts_more(place, each)]
+    roles = RoleFinder(subject, columns, habits, trials).find(given)
+    ran = {each: found for each in trials if each.passes(habits, roles) and (found := each.run(habits, roles))}
+    forms, minted = find_envelopes(place, roles, columns, {trial: page for trial, (_, page) in ran.items()})
+    for trial, (query, page) in ran.items():
+        form = next(each for each in forms if each.pointer == place.pointer_in(trial.record))
+        if trial.initial and _lists_all(shown, trial, query, page, form):
+            narrowing = {
+                each for each in equalities(query) if isinstance(each[0], int) or not habits.yields_to(each[0])
+            }
+            cover = frozenset(trial.where) | narrowing
+            subject.covers[cover] = not habits.hides(query) or subject.covers.get(cover, False)
+    return ListView(
+        type=subject.name,
+        projection=projection_for(study, subject, shown),
+        roles=roles,
+        needed=needed_of(shown, roles),
+        lines=lines_of(subject, shown, roles),
+        absence=absence_of(study, subject, shown),
+        projected_keys=projected_keys(shown),
+        volatile=frozenset(minted),
+        address=place.addresses[0],
+        envelopes=tuple(forms),
+        habits=habits,
+        pointer=place.pointer,
+    )
+
+
+def _habits(
+    study: Study,
+    subject: Subject,
+    place: Place,
+    columns: Mapping[Column, str],
+    trials: list[Trial],
+    given: Mapping[Source, Role],
+) -> Habits:
+    unsorted = [each for each in trials if not any(map(sorts, each.arguments))]
+    shows_order = len(unsorted) == len(trials) or any(len(each.listed) > 1 for each in unsorted)
+    order = find_order(study, subject, columns, unsorted) if shows_order else None
+    place_pools(study, subject, trials)
+    habits = Habits(order, None, default_limit(place, trials))
+    unfiltered = [each for each in trials if _is_unfiltered(each, habits.limit, given)]
+    whole = unfiltered or _narrowed(subject, columns, habits, trials, given)
+    habits = replace(habits, shows_only=find_hidden(subject, columns, whole))
+    _forget_lost(trials, unfiltered, habits)
+    return habits
+
+
+def _narrowed(
+    subject: Subject, columns: Mapping[Column, str], habits: Habits, trials: list[Trial], given: Mapping[Source, Role]
+) -> list[Trial]:
+    """Where every call filters, the lists with their pools cut down by the filters that the initial ones show."""
+    roles = RoleFinder(subject, columns, habits, [each for each in trials if each.initial]).find(given)
+    pages = ((each, found[1]) for each in trials if (found := each.run(habits, roles)))
+    return [replace(each, pool=page.matched) for each, page in pages if not (page.offset or page.has_more)]
+
+
+def _counts_more(place: Place, trial: Trial) -> bool:
+    """Whether an initial list's envelope counts entities that no read showed, so that it cannot be computed."""
+    return trial.initial and reports_more(members_of(place, trial), len(trial.pool))
+
+
+def _is_unfiltered(trial: Trial, limit: int | None, shaping: Mapping[Source, Role]) -> bool:
+    """Whether a list asked for everything, and fitted in its page."""
+    for source, given in trial.arguments.items():
+        if paging_of(source) == "limit" and text_of(given).isdigit():
+            limit = int(text_of(given))
+        elif not (sorts(source) or source in shaping or (paging_of(source) and text_of(given) in ("0", "1"))) or (
+            paging_of(source) == "offset" and text_of(given) == "1"
+        ):
+            return False
+    return not limit or len(trial.listed) < limit
+
+
+def _forget_lost(trials: list[Trial], unfiltered: list[Trial], habits: Habits) -> None:
+    """An entity that vanished unexplained is the gate's to report. It must not also disprove every filter."""
+    lost = set()
+    for trial in sorted((each for each in trials if not each.initial), key=lambda each: each.record.position):
+        listed = {entity.key for entity in trial.listed}
+        if trial in unfiltered:
+            page = replace(habits, order=None, limit=None).run(trial.call, trial.reader, trial.pool, Query())
+            lost |= {entity.key for entity in page.matched}
+        lost -= listed
+        trial.pool = [entity for entity in trial.pool if entity.key not in lost]
+
+
+def _lists_all(shown: Shown, trial: Trial, query: Query, page: Page, form: Envelope) -> bool:
+    if len(equalities(query)) < len(query.conditions):
+        return False
+    measures = dict(form.measures)
+    unexplained = {at: value for at, value in members_of(shown.place, trial).items() if at not in measures}
+    counted = any(measure == _TOTAL and not paging_of(pointer) for pointer, measure in form.measures) or (
+        _TOTAL in measures.values() and page.has_more
+    )
+    return counted or (not points_onward(unexplained) and (page.limit is None or len(page.shown) < page.limit))
+
+
+def count_view(study: Study, route: Route, views: Mapping[str, View]) -> ListView | None:
+    """A route such as `/notes/count` or `/notes_count`, which answers with the number that a list would show."""
+    parent, _, last = stem_of(route.template).rpartition("/")
+    records = [each for each in route.records if each.succeeded and each.answer_is_json]
+    if "count" not in words(last) or not records or len(members := list(leaves(records[0].answer))) != 1:
+        return None
+    counted = "_".join(word for word in words(last) if word != "count")
+    for other in study.capture.routes:
+        view, stem = views.get(other.tool), stem_of(other.template)
+        beside = stem == f"{parent}/{counted}" if counted else parent in (stem, stem.rpartition("/")[0])
+        if isinstance(view, ListView) and beside and len(other.parameters) == len(route.parameters):
+            initial = (each for each in records if study.subjects[view.type].is_initial(each))
+            lines = {line_of(recorded_call(route, each)): Line(each) for each in initial}
+            envelope, habits = Envelope(records[0], None, ((members[0][0], _TOTAL),)), replace(view.habits, limit=None)
+            return replace(
+                view,
+                envelopes=(envelope,),
+                lines=lines,
+                habits=habits,
+                absence=None,
+                counts_only=True,
+                needed=frozenset(),
+            )
+    return None
