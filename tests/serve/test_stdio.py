@@ -61,6 +61,7 @@ def test_every_odd_call_is_answered_under_its_own_id_and_the_server_goes_on():
             assert "error" in reply or reply["result"]["isError"], sent[:200]
         assert exchange(process, b"not JSON\n")["error"]["code"] == -32700
         assert exchange(process, b"[1]\n")["error"]["code"] == -32600
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 4, "method": null, "result": {}}\n')  # No reply is due.
         assert exchange(process, b'{"id": 5, "method": 5}\n')["id"] == 5
         assert exchange(process, line(1, "data/get"))["result"]["parts"][0]["data"] == sample().episode().get()
 

@@ -112,7 +112,9 @@ class _Wire:
 
 
 def _awaits_reply(message: Json) -> bool:
-    return isinstance(message, dict) and "method" in message and type(message.get("id")) in (int, str)
+    if not isinstance(message, dict) or "result" in message or "error" in message:
+        return False
+    return "method" in message and type(message.get("id")) in (int, str)
 
 
 def _edges(start: bytes, stdin: BinaryIO) -> bytes:

@@ -9,7 +9,11 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
 import orjson
-from mcp.server.streamable_http_manager import DEFAULT_MAX_SESSIONS, StreamableHTTPSessionManager
+from mcp.server.streamable_http_manager import (
+    DEFAULT_MAX_SESSIONS,
+    DEFAULT_SESSION_IDLE_TIMEOUT,
+    StreamableHTTPSessionManager,
+)
 from sse_starlette.sse import AppStatus
 from starlette.types import Message, Receive, Scope, Send
 
@@ -36,7 +40,7 @@ class Streamable:
             json_response=True,
             max_request_body_size=MESSAGE_SIZE,
             # A session holds no state, and should not give out before the episodes do.
-            session_idle_timeout=settings.episode_idle,
+            session_idle_timeout=max(settings.episode_idle, DEFAULT_SESSION_IDLE_TIMEOUT),
             max_sessions=DEFAULT_MAX_SESSIONS + settings.max_episodes,
         )
 
