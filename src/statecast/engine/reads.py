@@ -68,12 +68,13 @@ def _read_item(model: Model, state: State, view: ItemView, call: Call) -> Result
     if view.absence is None:
         raise Refusal("missing_entity", f"{type_.name} holds no {quoted(where[-1][1])}. List it to see what it holds.")
 
+    gone = locate(model.start, view.type, view.addresses, call) or (view.type, where[-1][1]) in state.history.removed
+    listed = state.history.loaded or is_listed(model, state, type_, where[:-1], hidden_too=False)
     sure = (
-        line_of(call) in view.lines
-        or bool(state.history.loaded or locate(model.start, view.type, view.addresses, call))
-        or is_listed(model, state, type_, where[:-1], hidden_too=False)
-        or missing_parent(state, type_, where[:-1]) is not None
-        or (view.type, where[-1][1]) in state.history.removed
+        gone
+        or line_of(call) in view.lines
+        or (listed and not view.has_aliases)
+        or missing_parent(state, type_, where[:-1])
     )
     return as_recorded(view.absence, "missing", view.type).labelled(not sure)
 
@@ -152,20 +153,15 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
     provenance: dict[str, Json] = {"source": "state", "view": "list", "type": view.type}
     if len(scope := [text for part, text in where if isinstance(part, int)]) == len(type_.scope_fields):
         provenance["collection"] = type_.collection((*scope, ""))
-    if (
-        query
-        and view.envelopes
-        and is_listed(model, state, type_, where + equalities(query), not view.habits.hides(query))
-    ):
-        page = view.habits.run(call, reader, state.find(view.type, where), query)
-        unordered = view.habits.order is None and not query.sort and len(page.matched) > 1
-        if not (query.must_fit and page.has_more) and not (unordered and line and not state.history.called):
-            envelope = next(each for each in view.envelopes if not each.when or call.get(each.when) is not MISSING)
-            record = line.record if line else envelope.record
-            body = _fill(envelope, record.answer, page, [_member(view, reader, each, query) for each in page.shown])
-            stale = bool(envelope.vague or unordered) and (line is None or is_outdated(model, state, call.tool))
-            result = Result(record, body, provenance | {"membership": "all"}, line is not None)
-            return Listed(result.labelled(stale or _is_doubtful(page, query)), page.shown, page, query)
+    if query and (page := _page(model, reader, view, call, query)):
+        envelope = next(each for each in view.envelopes if not each.when or call.get(each.when) is not MISSING)
+        record = line.record if line else envelope.record
+        base = record.answer if page.is_cut or not envelope.vague_when_cut else envelope.record.answer
+        body = _fill(envelope, base, page, [_member(view, reader, each, query) for each in page.shown])
+        unruled = envelope.vague or (envelope.vague_when_cut and page.is_cut) or _is_unordered(view, page, query)
+        stale = bool(unruled) and (line is None or is_outdated(model, state, call.tool))
+        result = Result(record, body, provenance | {"membership": "all"}, line is not None)
+        return Listed(result.labelled(stale or _is_doubtful(page, query)), page.shown, page, query)
     if line is None or not line.record.succeeded:
         return None
     shown = [entity for key in line.members if (entity := state.get(view.type, key))]
@@ -175,6 +171,21 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
         body = put(body, line.pointer, [_member(view, reader, entity, query) for entity in shown])
     result = Result(line.record, body, provenance | {"membership": "recorded"}, True)
     return Listed(result.labelled(is_outdated(model, state, call.tool)), shown, None, query)
+
+
+def _page(model: Model, reader: Reader, view: ListView, call: Call, query: Query) -> Page | None:
+    """None where the state cannot tell what the list holds, or a recording tells it better."""
+    state, where = reader.state, where_of(view.address, call)
+    hidden_too = not view.habits.hides(query)
+    if not (view.envelopes and is_listed(model, state, model.types[view.type], where + equalities(query), hidden_too)):
+        return None
+    page = view.habits.run(call, reader, state.find(view.type, where), query)
+    untouched = _is_unordered(view, page, query) and line_of(call) in view.lines and not state.history.called
+    return None if untouched or (query.must_fit and page.has_more) else page
+
+
+def _is_unordered(view: ListView, page: Page, query: Query) -> bool:
+    return view.habits.order is None and not query.sort and len(page.matched) > 1 and not view.counts_only
 
 
 def _shaping(view: ListView, call: Call) -> dict[tuple[str | int, ...], Json]:

@@ -91,7 +91,7 @@ class Transaction:
         if new and (not old or old.key != new.key) and self.state.get(new.type, new.key):
             raise Refusal("duplicate_entity", f"{new.type} already holds {quoted(new.key[-1])}. Choose another name.")
         size, self.state = self.state.size, self.state.swap(old, new, self._copied(old, new))
-        if old and not (new and new.key == old.key) and frozenset() not in self.model.types[old.type].covers:
+        if old and not (new and new.key == old.key) and not self.model.start.get(old.type, old.key):
             history = self.state.history
             self.state = self.state.with_history(
                 history._replace(removed=history.removed.insert((old.type, old.key[-1])))

@@ -11,6 +11,7 @@ from statecast.learn.deletions import find_delete_policies
 from statecast.learn.drift import find_drift
 from statecast.learn.faults import Faults
 from statecast.learn.formulas import find_formulas
+from statecast.learn.memberships import find_memberships
 from statecast.learn.moments import trace_moments
 from statecast.learn.observation import observe
 from statecast.learn.plans import Planner
@@ -45,6 +46,7 @@ def learn(capture: Capture) -> Learned:
 def _learn(capture: Capture, faults: Faults) -> Learned:
     study = observe(capture)
     find_references(study)
+    find_memberships(study)
     find_formulas(study)
     find_delete_policies(study)
     find_offspring(study)

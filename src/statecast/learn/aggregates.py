@@ -11,7 +11,7 @@ from statecast.learn import names
 from statecast.learn.sightings import Sighting
 from statecast.learn.study import Study, Subject
 from statecast.model.types import Fact, shown_name
-from statecast.rules.links import Copy, Depth, Derivation, Link, Mirror, Picture, Reader, Tally
+from statecast.rules.links import Borrowed, Copy, Depth, Derivation, Link, Mirror, Picture, Reader, Tally
 from statecast.state import Entity, Key, State, Where
 from statecast.values import MISSING, Json, at, kind_of, nodes, same, spread, text_of
 from statecast.values.clocks import read_clock
@@ -35,6 +35,8 @@ def find_aggregates(study: Study) -> None:
             continue
         samples = _samples(study, subject)
         for name in dict.fromkeys(name for sample in samples for name in sample.shown):
+            if isinstance(subject.derived.get(name), Borrowed):
+                continue
             if shown_name(name) in subject.sent or isinstance(subject.seen.draft.attribute((name,)), int):
                 continue
             evidence = [each for each in samples if name in each.shown]

@@ -37,7 +37,7 @@ def _of_type(study: Study, subject: Subject) -> None:
         return pointer not in subject.formulas and (given or pointer in draft.id_pointers)
 
     for pointer in pointers:
-        own = isinstance(draft.attribute(pointer), int) or pointer[:1] in linked or pointer in linked
+        own = isinstance(draft.attribute(pointer), int) or pointer[0] in subject.derived or pointer in linked
         if own or (shown_name(pointer[-1]) in subject.sent and len(pointer) == 1):
             continue
         having = [entity for entity in entities if at(entity.fields, pointer) is not MISSING]

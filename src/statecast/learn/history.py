@@ -63,7 +63,7 @@ def trace_lives(seen: Seen, steps: list[Step], epochs: Epochs, naming: Mapping[s
         life.events.append(event)
         if event.key:
             life.key, alive[event.key] = event.key, life
-    _set_placeholders_aside(lives, steps)
+    _set_answer_members_aside(seen, lives, steps)
     for life in lives:
         _attribute(life, [each for each in naming.get(life.key[-1], ()) if each.type != life.type])
     _presume_echoes(steps)
@@ -79,21 +79,28 @@ def steps_by_value(steps: list[Step]) -> dict[str, list[Step]]:
     return naming
 
 
-def _set_placeholders_aside(lives: list[Life], steps: list[Step]) -> None:
-    """A write's answer may leave a field blank that the very next read fills in. The read has the entity's value."""
-    blank: dict[Route, dict[str, Json]] = defaultdict(dict)
+def _set_answer_members_aside(seen: Seen, lives: list[Life], steps: list[Step]) -> None:
+    """Some members of the entity in a write's answer belong to the answer, and get rules of their own.
+
+    They are the blanks that the very next read fills in, and what updates of two entities show but no read does.
+    """
+    own: dict[Route, set[str]] = defaultdict(set)
     for life in lives:
         for step, read in pairwise(life.events):
             if isinstance(step, Step) and isinstance(read, Sighting):
-                for name, value in step.shown.items():
-                    unfilled = not value and kind_of(value) != kind_of(read.fields.get(name, value))
-                    if unfilled and not mentions(step, name) and not read_clock(read.fields[name]):
-                        blank[step.route][name] = value
-    for step in steps if blank else ():
-        step.blanks = {
-            name: value for name, value in blank[step.route].items() if same(step.shown.get(name, MISSING), value)
-        }
-        step.shown = {name: value for name, value in step.shown.items() if name not in step.blanks}
+                own[step.route].update(name for name in step.shown if _is_filled_in(step, read, name))
+    read_names = {name for shown in seen.shown for name in shown.names}
+    updated: dict[Route, set[Key | None]] = defaultdict(set)
+    for step in (step for step in steps if step.kind == "update" and not step.answer_part):
+        updated[step.route].add(step.old_key)
+    for step in steps:
+        unread = step.shown.keys() - read_names if read_names and len(updated[step.route]) > 1 else set()
+        step.shown = {name: value for name, value in step.shown.items() if name not in own[step.route] | unread}
+
+
+def _is_filled_in(step: Step, read: Sighting, name: str) -> bool:
+    answered, shown = step.shown[name], read.fields.get(name, step.shown[name])
+    return not answered and kind_of(answered) != kind_of(shown) and not (mentions(step, name) or read_clock(shown))
 
 
 def _presume_echoes(steps: list[Step]) -> None:

@@ -102,7 +102,8 @@ def _unusable(route: Route, target: Target) -> Withheld | None:
         return Withheld("no-observation", "no recorded call succeeded")
     if not (bodies := [each.body for each in succeeded if not each.body_problem]):
         return Withheld("body-unusable", succeeded[0].body_problem or "")
-    any_json = route.method == "DELETE" or target.is_action or target.each == ()
+    named_alone = route.method == "PUT" and bool(target.addresses) and bodies == [None] * len(bodies)
+    any_json = route.method == "DELETE" or target.is_action or target.each == () or named_alone
     if not all(isinstance(body, dict) or (any_json and not isinstance(body, str)) for body in bodies):
         return Withheld("body-unusable", "the request body is not a JSON object")
     return None

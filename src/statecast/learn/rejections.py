@@ -74,12 +74,16 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
 
 
 def _parents_in_path(study: Study, plan: Plan) -> list[tuple[Source, Link]]:
-    """The references that a create takes from its path, where the capture listed all that they could name."""
+    """The references that a create takes from its path or stands for, where the capture listed all that they could name."""
     links = {
         link.field: link for link in study.links_from(plan.type) if frozenset() in study.subjects[link.target].covers
     }
     rules = ((pointer, rule) for case in plan.cases for pointer, rule in case.rules if pointer in links)
-    return [(rule.source, links[at]) for at, rule in rules if isinstance(rule, Take) and rule.source[0] == "path"]
+    return [
+        (rule.source, links[at])
+        for at, rule in rules
+        if isinstance(rule, Take) and (rule.source[0] == "path" or links[at] in study.memberships)
+    ]
 
 
 def _attempt(study: Study, plan: Plan, state: State, call: Call) -> Attempt:

@@ -14,7 +14,7 @@ from statecast.learn.steps import elements_of
 from statecast.learn.study import Study, Subject
 from statecast.learn.views.common import projection_of
 from statecast.model.plans import Form, Reply
-from statecast.model.types import VALUE, Projection
+from statecast.model.types import VALUE, Projection, shown_name
 from statecast.rules.facts import Rule
 from statecast.rules.fields import Constant
 from statecast.state import Entity
@@ -63,32 +63,38 @@ def _answering(study: Study, example: Example, answer: Json) -> Example:
 def _form(study: Study, subject: Subject, examples: list[Example], answers: list[Json], carries_entity: bool) -> Form:
     first = examples[0].step
     place = first.answer_place if carries_entity else None
-    alike = [
-        (e, answer)
-        for e, answer in zip(examples, answers, strict=True)
-        if place is None or e.step.answer_place == place
-    ]
-    projection = _projection(study, subject, [example for example, _ in alike]) if place is not None else None
-    taken = [place, *projection.beside] if projection and place is not None else []
-    blanks = (
-        tuple(((*place, name), Constant(value)) for name, value in first.blanks.items()) if place is not None else ()
-    )
-    if () in taken or not isinstance(answers[0], dict | list | int | str) or not first.record.answer_is_json:
-        return Form(answers[0], place or (), projection, blanks)
-    tests = [_answering(study, example, _without(answer, taken)) for example, answer in alike]
+    alike = {e: answer for e, answer in zip(examples, answers, strict=True) if place in (None, e.step.answer_place)}
+    projection = _projection(study, subject, list(alike)) if place is not None else None
+    rest = {example: _around_entity(answer, place, projection) for example, answer in alike.items()}
+    if not first.record.answer_is_json or rest[examples[0]] in (MISSING, None, {}):
+        return Form(answers[0], place or (), projection)
+    tests = [_answering(study, example, answer) for example, answer in rest.items()]
     depth = 3 if subject.seen.draft.is_document else 2
     own = [source for source, _ in nodes(tests[0].facts.fields, depth, ("fields",))]
     explainer = Explainer(study, subject, tests, [*own, *call_sources(tests)], in_answer=True)
     explainer.explain([(_ANSWER,)])
-    slots = tuple((at[1:], rule) for at, rule in explainer.rules.items() if not isinstance(rule, Constant))
+    rules = {at[1:]: rule for at, rule in explainer.rules.items()}
+    rules |= {pointer[1:]: Constant(tests[0].want(pointer)) for pointer in explainer.unexplained}
+    # The recorded body has the constants already, except those inside the entity, which is written anew.
+    slots = [
+        (at, r)
+        for at, r in rules.items()
+        if not isinstance(r, Constant) or (place is not None and at[: len(place)] == place)
+    ]
     vague = (at for at in explainer.unexplained if not is_minted(at[1:], [each.want(at) for each in tests]))
-    return Form(answers[0], place or (), projection, slots + blanks, tuple(at[1:] for at in vague))
+    return Form(answers[0], place or (), projection, tuple(slots), tuple(at[1:] for at in vague))
 
 
-def _without(answer: Json, places: list[Pointer]) -> Json:
-    for place in places:
-        answer = put(answer, place[:1] if place else (), MISSING)
-    return answer
+def _around_entity(answer: Json, place: Pointer | None, projection: Projection | None) -> Json:
+    """What is left of an answer without the members that the entity gives."""
+    if place is None or projection is None:
+        return answer
+    for pointer in projection.beside:
+        answer = put(answer, pointer, MISSING)
+    if projection.part or 0 in place:
+        return put(answer, place[: place.index(0)] if 0 in place else place, MISSING)
+    own = {name: value for name, value in at(answer, place).items() if name not in projection.names}
+    return put(answer, place, own or MISSING)
 
 
 def _projection(study: Study, subject: Subject, examples: list[Example]) -> Projection:
@@ -98,7 +104,9 @@ def _projection(study: Study, subject: Subject, examples: list[Example]) -> Proj
     item = next((shown for shown in subject.seen.shown if not (shown.place.is_list or shown.place.part)), None)
     pairs = [(Entity("", (), each.facts.fields), each.step.shown) for each in examples]
     beside = {place: name for place, name in (item.beside if item else {}).items() if name in first.shown}
-    return replace(projection_of(subject, pairs, item.renamed if item else {}), beside=beside)
+    found = projection_of(subject, pairs, item.renamed if item else {})
+    own = at(first.answer, first.answer_place or ()).keys() - {shown_name(name) for name in first.shown}
+    return Projection({name: stored for name, stored in found.names.items() if name not in own}, found.always, beside)
 
 
 def _location(study: Study, subject: Subject, examples: list[Example]) -> Rule | None:

@@ -107,7 +107,8 @@ def find_offspring(study: Study) -> None:
     stepped = {step.record for step in study.steps}
     writes = (r for route in study.capture.routes if route.changes_state for r in route.records if not r.rejected)
     unknown = [record for record in writes if record not in stepped]
-    for subject in study.subjects.values():
+    memberships = {link.source for link in study.memberships}
+    for subject in (each for each in study.subjects.values() if each.name not in memberships):
         made: dict[tuple[Link, str], list[Step]] = defaultdict(list)
         for link in (links := study.links_from(subject.name)):
             for step in study.subjects[link.target].steps:

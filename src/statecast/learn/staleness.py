@@ -104,8 +104,15 @@ def unsettled_types(study: Study, served: Mapping[str, Plan], findings: Findings
         causes += [
             (link.source, tool) for link in study.unfollowed if link.target == plan.type and plan.effect != "create"
         ]
+        causes += [(other, tool) for other in _other_sides(study, plan.type)]
         causes += [(plan.type, tool)] if _leaves_views_behind(study, plan) else []
     return {type_: frozenset(tool for each, tool in causes if each == type_) for type_ in dict(causes)}
+
+
+def _other_sides(study: Study, type_: str) -> list[str]:
+    """The memberships between the same two types the other way round: a user's groups, for a group's users."""
+    ends = {each.source: {link.target for link in study.links_from(each.source)} for each in study.memberships}
+    return [other for other in ends if other != type_ and ends[other] == ends.get(type_)]
 
 
 def _leaves_views_behind(study: Study, plan: Plan) -> bool:

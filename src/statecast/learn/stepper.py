@@ -146,6 +146,7 @@ def _creates(roster: Roster, step: Step, key: Key) -> bool:
         return bool(step.in_bulk and stems(names.noun(step.route.template)) & names.CREATE_WORDS)
     return (
         step.record.status == 201
+        or step.call.body is None
         or key in roster.written
         or any(
             reading.record.position < step.record.position

@@ -32,7 +32,6 @@ class Step:
     answer_place: Pointer | None = None  # Where the answer shows the entity.
     answer_part: Pointer = ()  # The one field that the answer is, if it is one.
     shown: dict[str, Json] = field(default_factory=dict)  # By the answer.
-    blanks: dict[str, Json] = field(default_factory=dict)  # What the answer has in place of the entity's values.
     before: dict[str, Json] = field(default_factory=dict)  # Where it is known to be this step's starting point.
     after: dict[str, Json] = field(default_factory=dict)  # Where it is known to be this step's doing.
     presumed: dict[str, Json] = field(default_factory=dict)  # Sent, never seen, and echoed by creates.

@@ -84,6 +84,7 @@ class Study:
     skew: float
     links: list[Link] = field(default_factory=list)
     pictures: dict[Link, Picture] = field(default_factory=dict)
+    memberships: list[Link] = field(default_factory=list)
     unfollowed: list[Link] = field(default_factory=list)  # Copies that no picture reproduces.
     on_delete: dict[Link, OnDelete] = field(default_factory=dict)
     offspring: dict[Step, list[Sighting]] = field(default_factory=dict)  # What came with each create.

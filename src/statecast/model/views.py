@@ -51,6 +51,7 @@ class ItemView(BaseView):
     addresses: tuple[Address, ...]
     record: Record
     pointer: Pointer
+    has_aliases: bool = False  # The application also knows entities by names that they do not show.
     unheld: frozenset[LineKey] = frozenset()  # Items that were read, but that the state does not start with.
 
 
@@ -61,6 +62,7 @@ class Envelope:
     measures: tuple[tuple[Pointer, Measure], ...] = ()
     when: Source | None = None  # The argument that asks for this envelope, if the route has several.
     vague: tuple[Pointer, ...] = ()  # Members that vary by no known rule.
+    vague_when_cut: tuple[Pointer, ...] = ()  # Those that are known only for a list that fits in its page.
     omits_empty: bool = False
 
 

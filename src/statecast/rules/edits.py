@@ -51,6 +51,7 @@ class Include(Rule):
     members: Rule
     identity: Pointer = ()
     removes: bool = False
+    sorts: bool = False
 
     def value(self, facts: Facts) -> Json:
         old, given = at(facts.before, self.pointer), self.members.value(facts)
@@ -60,7 +61,7 @@ class Include(Rule):
                 held[self._name(member)] = member
             elif held.pop(self._name(member), MISSING) is MISSING:
                 raise Refusal("not_modelled", f"{quoted(self.pointer[-1])} does not hold {quoted(self._name(member))}.")
-        return list(held.values())
+        return [held[name] for name in sorted(held)] if self.sorts else list(held.values())
 
     def _name(self, member: Json) -> str:
         return text_of(at(member, self.identity) if isinstance(member, dict) else member)

@@ -179,6 +179,21 @@ class Joined(Derivation):
 
 
 @dataclass(frozen=True, slots=True)
+class Borrowed(Derivation):
+    """The entity stands for another one in some collection, as a group's member does for a user, and shows its field."""
+
+    link: Link
+    name: str
+
+    def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
+        targets = self.link.targets(reader.state, entity)
+        return reader.value(targets[0], self.name) if targets else stored
+
+    def describe(self) -> str:
+        return f"that of the same entity in {self.link.target}"
+
+
+@dataclass(frozen=True, slots=True)
 class Mirror(Derivation):
     """The entities that point here: one field of each, or a copy."""
 

@@ -31,6 +31,10 @@ class Page(NamedTuple):
         return self.offset + len(self.shown) < len(self.matched)
 
     @property
+    def is_cut(self) -> bool:
+        return len(self.shown) < len(self.matched)
+
+    @property
     def number(self) -> int:
         return self.offset // self.limit + 1 if self.limit else 1
 
@@ -158,6 +162,18 @@ class NextCursor(Measure):
 
     def describe(self) -> str:
         return "a token for the next page"
+
+
+@dataclass(frozen=True, slots=True)
+class OwnUrl(Measure):
+    address: str  # With the route's parameters.
+
+    def value(self, page: Page) -> Json:
+        query = urlencode(page.call.query, doseq=True)
+        return f"{fill_template(self.address, tuple(page.call.path))}?{query}".rstrip("?")
+
+    def describe(self) -> str:
+        return "the URL of the call"
 
 
 @dataclass(frozen=True, slots=True)

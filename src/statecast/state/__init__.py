@@ -26,7 +26,6 @@ Attribute: TypeAlias = Pointer | int
 Where: TypeAlias = tuple[tuple[Attribute, str], ...]
 
 _ROW_PUNCTUATION = len('{"type":"","collection":"","id":"","fields":},')
-_by_position = attrgetter("position")
 
 
 class Entity(NamedTuple):
@@ -76,7 +75,7 @@ class History(NamedTuple):
     writes: int = 0
     called: frozenset[str] = frozenset()
     loaded: bool = False
-    removed: HashTrieSet[tuple[str, str]] = HashTrieSet()  # Types and ids, where a list does not tell what is absent.
+    removed: HashTrieSet[tuple[str, str]] = HashTrieSet()  # The types and ids of entities that came and went.
 
 
 Mark: TypeAlias = tuple[str, Pointer, Key | None]
@@ -134,7 +133,8 @@ class State:
             candidates = rows.values()
         if len(where) > min(len(buckets), 1):
             candidates = [entity for entity in candidates if entity.meets(where)]
-        return sorted(candidates, key=_by_position)
+        # The Python loop and key let other threads run while a large type is read.
+        return sorted([entity for entity in candidates], key=lambda entity: entity.position)  # noqa: C416
 
     def count(self, type_: str, where: Where) -> int:
         table = self.tables[type_]

@@ -105,7 +105,11 @@ class Field:
         if any(value in ("", [], {}, None, MISSING) or isinstance(value, bool) for value in self.values):
             return False
         first = self.values[0]
-        if self.varies or (isinstance(first, str) and len(first) >= _LONG_ENOUGH_TO_COPY):
+        if (
+            self.varies
+            or (self.is_identity and self.link in self.study.memberships)
+            or (isinstance(first, str) and len(first) >= _LONG_ENOUGH_TO_COPY)
+        ):
             return True
         if source[0] == "fields" and source[1:] in self.subject.seen.draft.id_pointers:
             return self.in_answer and (names.is_id_name(self.name) or len(nodes(self.examples[0].wanted, 3)) <= 2)

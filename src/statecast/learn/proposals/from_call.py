@@ -77,6 +77,7 @@ def edits(field: Field, source: Source) -> Iterator[Rule]:
         identity = field.link.inner if field.link else _identity_of(sample)
         for members in (*_embeds(field, source), Take(source)):
             yield from (Include(field.pointer, members, identity, removes) for removes in (False, True))
+            yield Include(field.pointer, members, identity, sorts=True)
     elif field.kind == "number" and closeness == Closeness.NEAR_NAME:
         yield Add(field.pointer, Take(source))
     elif field.kind == "object" and not field.link:

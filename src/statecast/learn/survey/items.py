@@ -54,7 +54,13 @@ def found_item(types: list[Draft], route: Route, answered: Answered, lists: dict
     others = list(
         dict.fromkeys(_other_field(each, text, id_pointer) for each, text in objects if isinstance(each, dict))
     )
-    if None in others or not others:
+    # Some lines may name their entity by something that it does not show, such as a user by an address.
+    aside = {
+        r.position
+        for (r, _), (o, text) in zip(answered, objects, strict=True)
+        if not isinstance(o, dict) or not _other_field(o, text, id_pointer)
+    }
+    if 2 * len(aside) >= len(answered):
         return False
     scope = [("path", part) for part in range(len(route.parameters) - (source[0] == "path"))] + outer
     mirrors = [_mirror(route, answered, pointer, each, id_pointer) for each in scope]
@@ -70,7 +76,16 @@ def found_item(types: list[Draft], route: Route, answered: Answered, lists: dict
         draft, joined = Draft(template, (id_pointer, *own), mirrors), tuple(zip(scope, range(len(scope)), strict=True))
         types.append(draft)
     attributes = dict.fromkeys(draft.attribute(each) for each in (id_pointer, *others) if each)
-    draft.add(Place(route, draft, every_line, tuple((*joined, (source, each)) for each in attributes), pointer))
+    draft.add(
+        Place(
+            route,
+            draft,
+            every_line,
+            tuple((*joined, (source, each)) for each in attributes),
+            pointer,
+            aside=frozenset(aside),
+        )
+    )
     return True
 
 

@@ -70,6 +70,7 @@ class Place:
     part: Pointer = ()  # The answer is this field of the entity.
     partial: bool = False  # It shows only what belongs to one field.
     bare_ids: bool = False  # Its array holds ids, not objects.
+    aside: frozenset[int] = frozenset()  # The positions of lines that name their entity in an unknown way.
     implied: dict[int, dict[str, Json]] = field(default_factory=dict)  # By position, an id that only the path gives.
 
     def pointer_in(self, record: Record) -> Pointer:
@@ -77,6 +78,8 @@ class Place:
 
     def objects(self, record: Record) -> list[dict[str, Json]]:
         found = at(record.answer, self.pointer_in(record))
+        if record.position in self.aside:
+            return []
         if self.part:
             return [] if found is MISSING else [{str(self.part[0]): found}]
         if self.bare_ids and isinstance(found, list):

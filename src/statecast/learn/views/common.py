@@ -80,7 +80,7 @@ def lines_of(subject: Subject, shown: Shown, roles: Mapping[Source, Role]) -> di
         if is_absence(record) and not place.is_list
     }
     for each in shown.readings:
-        whole = len(each.sightings) == len(place.objects(each.record))
+        whole = len(each.sightings) == len(place.objects(each.record)) and each.record.position not in place.aside
         if subject.is_initial(each.record) and whole and is_served(each, roles):
             lines[line_of(each.call)] = Line(
                 each.record, tuple(s.key for s in each.sightings), place.pointer_in(each.record)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 
 from statecast.learn.readings import is_minted
@@ -12,7 +13,18 @@ from statecast.learn.views.trials import Trial
 from statecast.model.views import Envelope
 from statecast.rules.conditions import Column, Condition
 from statecast.rules.facts import Source
-from statecast.rules.pages import FIGURES, Distinct, Figure, Measure, NextCursor, Page, PageLink, Repeated, Share
+from statecast.rules.pages import (
+    FIGURES,
+    Distinct,
+    Figure,
+    Measure,
+    NextCursor,
+    OwnUrl,
+    Page,
+    PageLink,
+    Repeated,
+    Share,
+)
 from statecast.rules.roles import Cursor, Paging, Role
 from statecast.values import MISSING, Json, Pointer, at, kind_of, leaves, put, same
 from statecast.values.words import akin, stems, words
@@ -73,24 +85,43 @@ def find_envelopes(
     envelopes, minted = [], set[Pointer]()
     for pointer, group in groups.items():
         others = {source for trial in pages if trial not in group for source in trial.arguments}
-        common = [
-            s for s in next(iter(group)).arguments if s not in others and all(s in each.arguments for each in group)
-        ]
-        shown = {trial: members_of(place, trial) for trial in group}
-        measures, vague = [], list[Pointer]()
-        for member in dict.fromkeys(member for each in shown.values() for member in each):
-            values = [each.get(member, MISSING) for each in shown.values()]
-            candidates = _measures(place, member, values, roles, columns, group)
-            if measure := next((each for each in candidates if _fits(each, values, group)), None):
-                measures.append((member, measure))
-                minted.update([member] if isinstance(measure, NextCursor) else [])
-            elif not all(same(value, values[0]) for value in values):
-                (minted.add if is_minted(member, values) else vague.append)(member)
-        omits = any(at(trial.record.answer, pointer) is MISSING for trial in group)
-        when = common[0] if common and len(groups) > 1 else None
-        envelopes.append(Envelope(next(iter(group)).record, pointer, tuple(measures), when, tuple(vague), omits))
+        common = (s for s in next(iter(group)).arguments if s not in others and all(s in e.arguments for e in group))
+        envelope = _envelope(place, roles, columns, group, minted)
+        envelopes.append(replace(envelope, pointer=pointer, when=next(common, None) if len(groups) > 1 else None))
     envelopes.sort(key=lambda envelope: envelope.when is None)
     return envelopes, minted
+
+
+def _envelope(
+    place: Place,
+    roles: Mapping[Source, Role],
+    columns: Mapping[Column, str],
+    pages: Mapping[Trial, Page],
+    minted: set[Pointer],
+) -> Envelope:
+    shown = {trial: members_of(place, trial) for trial in pages}
+    uncut = [trial for trial, page in pages.items() if not page.is_cut]
+    measures, vague, paging = [], [], []
+    for member in dict.fromkeys(member for each in shown.values() for member in each):
+        values = [each.get(member, MISSING) for each in shown.values()]
+        candidates = _measures(place, member, values, roles, columns, pages)
+        if measure := next((each for each in candidates if _fits(each, values, pages)), None):
+            measures.append((member, measure))
+            minted.update([member] if isinstance(measure, NextCursor) else [])
+        elif _are_same(values):
+            paging += [member] if len(uncut) == len(pages) and stems(str(member[-1])) & _NEXT_WORDS else []
+        elif is_minted(member, values):
+            minted.add(member)
+        elif uncut and _are_same([shown[trial].get(member, MISSING) for trial in uncut]):
+            paging.append(member)
+        else:
+            vague.append(member)
+    omits = any(at(trial.record.answer, place.pointer_in(trial.record)) is MISSING for trial in pages)
+    return Envelope([*uncut, *pages][0].record, (), tuple(measures), None, tuple(vague), tuple(paging), omits)
+
+
+def _are_same(values: list[Json]) -> bool:
+    return all(same(value, values[0]) for value in values)
 
 
 def _fits(measure: Measure, values: list[Json], pages: Mapping[Trial, Page]) -> bool:
@@ -109,7 +140,7 @@ def _measures(
 ) -> Iterator[Measure]:
     """A member that never varies is taken for a constant, unless its name says what it counts."""
     name, said = str(member[-1]), set(words(str(member[-1])))
-    varies = not all(same(value, values[0]) for value in values)
+    varies = not _are_same(values)
     kinds = {kind_of(value) for value in values}
     yield from (
         Figure(figure) for figure in _PAGING_FIGURES.get(paging_of(member) or "", ()) if name not in ("count", "size")
@@ -119,7 +150,7 @@ def _measures(
         yield Figure("whether more follow")
     if varies or stems(name) & _COUNT_WORDS:
         yield from (Figure(figure) for figure in FIGURES if varies or figure.startswith("the number"))
-    if "string" in kinds and varies:
+    if "string" in kinds and (varies or name in ("self", "href", "url")):
         yield from _links(place, values, roles, pages)
     for source in roles if varies else ():
         unasked = (value for value, trial in zip(values, pages, strict=True) if source not in trial.arguments)
@@ -139,6 +170,7 @@ def _links(
         yield NextCursor(at_end)
     url, trial = next((value, trial) for value, trial in zip(values, pages, strict=True) if isinstance(value, str))
     before, found, after = url.partition("?")[0].partition(trial.record.path)
+    yield from [OwnUrl(before + place.route.template + after)] if found and "{" not in before else []
     for source, role in roles.items() if found and "{" not in before else ():
         if isinstance(role, Paging) and role.member in ("offset", "page") and source[0] == "query":
             for step, sorts_keys, omits_first in product((1, -1), (True, False), (True, False)):

@@ -52,5 +52,6 @@ def item_view(study: Study, subject: Subject, shown: Shown) -> ItemView | None:
         addresses=place.addresses,
         record=base.record,
         pointer=place.pointer,
+        has_aliases=bool(place.aside),
         unheld=frozenset(unheld),
     )
