@@ -17,6 +17,10 @@ class Outcome(NamedTuple):
     key: Key | None  # None for a delete.
     fields: Mapping[str, Json]  # As far as they were observed.
 
+    @property
+    def keys(self) -> list[Key]:
+        return [key for key in (self.old_key, self.key) if key]
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:

@@ -1,107 +1,69 @@
-"""Attribution: which writes a check speaks for or against.
+"""Which writes a check exercises.
 
-Each change that a modelled write makes is an *effect*. It is *pending* for its entity, and for each collection that
-holds the entity, until a check of that one shows it or fails. Later writes *erase* the parts that they overwrite. An
-unmodelled write *excuses* the effects before it, because it may explain whatever differs afterwards.
+An effect is pending for its entity, and for each list that holds the entity, until a check of that one settles it or
+later writes erase it.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import TypeAlias
 
-from statecast.capture import Record
-from statecast.state import Entity, Key, Where
-from statecast.values import Pointer
+from statecast.gate.effects import EVERY_FIELD, Effect
+from statecast.model import Model
+from statecast.model.views import ListView
+from statecast.state import Attribute, Key, Where
 
-
-@dataclass(slots=True, eq=False)
-class Effect:
-    tool: str
-    record: Record
-    old: Entity | None
-    new: Entity | None
-    fields: set[Pointer]  # What an update sent or changed.
-    changed: set[Pointer]
-    sent: set[Pointer]
-    direct: bool  # A consequence, such as a cascade, can contradict its write but does not confirm it.
-    erased: bool = False
-    excused_for_item: bool = False
-    excused_for_list: bool = False
-    item_checked: bool = False
-
-    @property
-    def entity(self) -> Entity:
-        entity = self.new or self.old
-        assert entity
-        return entity
-
-    @property
-    def is_update(self) -> bool:
-        return bool(self.old and self.new)
+Subject: TypeAlias = tuple[str, Key] | tuple[str, Where]
+"""What a read checks: a type with the key of an entity, or with what the members of a list have in common."""
 
 
 class Ledger:
-    def __init__(self) -> None:
-        self._by_entity: dict[tuple[str, Key], list[Effect]] = defaultdict(list)
-        self._by_type: dict[str, list[Effect]] = defaultdict(list)
-        self._lists: dict[tuple[str, Where], tuple[int, list[Effect]]] = {}
-        self._deletes: dict[str, list[Effect]] = defaultdict(list)
-        self._excused: dict[str, int] = {}
+    def __init__(self, model: Model) -> None:
+        self._surviving: dict[tuple[str, Key], list[Effect]] = {}
+        self._pending: dict[Subject, list[Effect]] = defaultdict(list)
+        self._listed_by: dict[str, set[tuple[Attribute, ...]]] = defaultdict(set)
+        for view in model.views.values():
+            if isinstance(view, ListView):
+                self._listed_by[view.type].add(tuple(attribute for _, attribute in view.address))
 
-    def enter(self, effect: Effect, overwritten: Iterable[Pointer]) -> None:
-        type_, key = effect.entity.type, effect.entity.key
-        earlier = self._by_entity.pop((type_, effect.old.key if effect.old else key), [])
-        if effect.is_update:
-            self.erase(earlier, overwritten)
-        else:
-            for each in earlier:
-                each.erased = True
-        self._by_entity[type_, key] = [*(each for each in earlier if not each.erased), effect]
-        self._by_type[type_].append(effect)
-        if effect.new is None:
-            self._deletes[type_].append(effect)
+    def enter(self, effect: Effect) -> None:
+        name = effect.entity.type, effect.entity.key
+        former = (effect.old.type, effect.old.key) if effect.old else name
+        earlier = self._surviving.get(former, [])
+        for each in earlier:
+            _overwrite(each, effect)
+        if former != name:
+            self._surviving[former], self._pending[name] = [], self._pending.pop(former, [])
+        self._surviving[name] = [*(each for each in earlier if not each.erased), effect]
+        for subject in (name, *set(self._lists_of(effect))):
+            self._pending[subject].append(effect)
 
-    @staticmethod
-    def erase(effects: Iterable[Effect], overwritten: Iterable[Pointer] | None = None) -> None:
-        """Takes these fields, and all below them, out of updates. None stands for every field."""
-        gone = list(overwritten) if overwritten is not None else [()]
-        for effect in effects:
-            if effect.is_update:
-                effect.fields = {field for field in effect.fields if not any(field[: len(g)] == g for g in gone)}
-                effect.erased = effect.erased or not effect.fields
+    def erase_fields(self, type_: str, key: Key) -> None:
+        for effect in self._surviving.get((type_, key), ()):
+            effect.erase(EVERY_FIELD)
 
     def was_written(self, type_: str, key: Key) -> bool:
-        return (type_, key) in self._by_entity
+        return (type_, key) in self._surviving
 
-    def of_entity(self, type_: str, key: Key) -> list[Effect]:
-        return [each for each in self._by_entity.get((type_, key), ()) if not each.erased]
+    def pending(self, subject: Subject) -> list[Effect]:
+        return [each for each in self._pending.get(subject, ()) if not each.erased]
 
-    def pending_for_item(self, type_: str, key: Key) -> list[Effect]:
-        return [each for each in self.of_entity(type_, key) if not each.item_checked]
+    def settle(self, subject: Subject, effects: Iterable[Effect]) -> None:
+        settled = set(effects)
+        self._pending[subject] = [each for each in self.pending(subject) if each not in settled]
 
-    def pending_deletes(self, type_: str, named: Callable[[Entity], bool]) -> list[Effect]:
-        pending = self._deletes[type_] = [
-            each for each in self._deletes[type_] if not (each.erased or each.item_checked)
-        ]
-        return [each for each in pending if named(each.entity)]
+    def _lists_of(self, effect: Effect) -> Iterator[Subject]:
+        for entity in filter(None, (effect.old, effect.new)):
+            for attributes in self._listed_by[entity.type]:
+                for texts in product(*map(entity.texts, attributes)):
+                    yield entity.type, tuple(zip(attributes, texts, strict=True))
 
-    def pending_for_list(self, type_: str, where: Where) -> list[Effect]:
-        seen, left = self._lists.get((type_, where), (0, []))
-        effects = self._by_type[type_]
-        left += [each for each in effects[seen:] if any(e and e.meets(where) for e in (each.old, each.new))]
-        self._lists[type_, where] = len(effects), [each for each in left if not each.erased]
-        return list(self._lists[type_, where][1])
 
-    def settle_list(self, type_: str, where: Where, settled: Iterable[Effect]) -> None:
-        seen, left = self._lists[type_, where]
-        done = set(settled)
-        self._lists[type_, where] = seen, [each for each in left if each not in done]
-
-    def excuse(self, type_: str, keys: Iterable[Key]) -> None:
-        effects = self._by_type[type_]
-        for effect in effects[self._excused.get(type_, 0) :]:
-            effect.excused_for_list = True
-        self._excused[type_] = len(effects)
-        for key in keys:
-            for effect in self._by_entity.get((type_, key), ()):
-                effect.excused_for_item = True
+def _overwrite(earlier: Effect, later: Effect) -> None:
+    if not later.is_update:
+        earlier.erased = True
+    elif earlier.tool == later.tool:
+        earlier.erase(later.fields)  # The latest call speaks for a tool's increments, so they do not pile up.
+    else:
+        earlier.erase(later.fields - later.added_to)

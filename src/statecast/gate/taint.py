@@ -1,9 +1,13 @@
-"""What the gate no longer knows after a write that no plan models."""
+"""What the gate no longer knows after a write that no plan models.
+
+Its logs take a type's name followed by a key or the start of one, so one entry stands for a whole collection.
+"""
 
 import re
-from collections import defaultdict
 from urllib.parse import unquote
 
+from statecast.capture import Record
+from statecast.gate.prefixes import NEVER, PathLog
 from statecast.model.types import EntityType
 from statecast.state import Key, State
 
@@ -19,35 +23,48 @@ def are_related(a: str, b: str) -> bool:
 
 class Taint:
     def __init__(self) -> None:
-        self.unknown: dict[str, set[Key]] = defaultdict(set)  # Until a read shows the entity again.
-        self._unlisted: dict[str, set[Key]] = defaultdict(set)  # Scopes, or their starts, whose lists check nothing.
-        self._unchecked: dict[str, set[Key]] = defaultdict(set)  # The same, for item reads too.
         self.happened = False
+        self._collections = PathLog()  # Where an unmodelled write came, whatever it named there.
+        self._unknown = PathLog()
+        self._unlisted = PathLog()
+        self._unchecked = PathLog()
+        self._known: dict[tuple[str, Key], int] = {}
 
-    def spread(self, state: State, type_: EntityType, path: str) -> list[Key] | None:
-        """Notes what a write at `path` may have done to a type. Gives the entities, or None if it is unrelated."""
+    def spread(self, state: State, type_: EntityType, write: Record) -> None:
+        """What a write may have done to a type depends on where its path lies."""
         self.happened = True
-        if not are_related(type_.template, path):
-            return None
-        template, written = segments_of(type_.template), segments_of(path)
+        if not are_related(type_.template, write.path):
+            return
+        template, written = segments_of(type_.template), segments_of(write.path)
         scope = tuple(unquote(value) for part, value in zip(template, written, strict=False) if "{" in part)
-        if len(written) > len(template):
-            name = "" if type_.is_document else unquote(written[len(template)])
-            if state.get(type_.name, key := (*scope, name)):
-                self.unknown[type_.name].add(key)
-                return [key]
-        keys = [entity.key for entity in state.find(type_.name, tuple(enumerate(scope)))]
-        if len(written) > len(template) or (type_.is_document and len(written) == len(template)):
-            self.unknown[type_.name].update(keys)
-            return keys
-        self._unlisted[type_.name].add(scope)
-        if len(written) == len(template):
-            return []
-        self._unchecked[type_.name].add(scope)
-        return keys
+        below, collection = written[len(template) :], (type_.name, *scope)
+        self._collections.note(collection, write.position)
+        if len(written) < len(template):
+            self._unchecked.note(collection, write.position)
+        elif not (below or type_.is_document):
+            self._unlisted.note(collection, write.position)
+        elif below and state.get(type_.name, key := (*scope, unquote(below[0]))):
+            self.forget(type_.name, key, write)
+        else:
+            self._unknown.note(collection, write.position)
+
+    def forget(self, type_: str, key: Key, write: Record) -> None:
+        self._collections.note((type_, *key[:-1]), write.position)
+        self._unknown.note((type_, *key), write.position)
+
+    def know(self, type_: str, key: Key, record: Record) -> None:
+        """A read showed the entity again, or a modelled write made or removed the whole of it."""
+        self._known[type_, key] = record.position
+
+    def is_unknown(self, type_: str, key: Key) -> bool:
+        return self._unknown.covering((type_, *key)) > self._known.get((type_, key), NEVER)
 
     def checks_item(self, type_: str, key: Key) -> bool:
-        return not any(key[:length] in self._unchecked[type_] for length in range(len(key)))
+        return self._unchecked.covering((type_, *key)) == NEVER
 
     def checks_list(self, type_: str, scope: Key) -> bool:
-        return not any(scope[: len(each)] == each[: len(scope)] for each in self._unlisted[type_])
+        return all(log.related((type_, *scope)) == NEVER for log in (self._unlisted, self._unchecked))
+
+    def last_write(self, type_: str, scope: Key) -> int:
+        """The position of the latest unmodelled write to the collections in this scope."""
+        return self._collections.related((type_, *scope))
