@@ -14,7 +14,7 @@ from statecast.errors import StateError
 from statecast.values import Json, format_pointer
 
 _STRICT = ConfigDict(strict=True, extra="forbid")
-_Ordinal = Annotated[int, Field(ge=0, le=limits.CAPTURE_ENTRIES)]
+_Ordinal = Annotated[int, Field(strict=False, ge=0, le=limits.CAPTURE_ENTRIES)]
 
 
 @with_config(_STRICT)
