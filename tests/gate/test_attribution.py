@@ -126,12 +126,13 @@ def shelved(count):
 
 def shelves():
     capture = Capture().get("/shelves/1", shelved(10)).get("/shelves/2", {"id": 2, "name": "low", "weight": 3})
-    return notebook(capture=notebook(path="/shelves/1/notes", capture=capture))
+    return notebook(path="/shelves/1/notes", capture=capture.get("/settings", {"zone": "UTC"}))
 
 
 def test_a_mismatch_where_no_write_changed_anything_is_a_side_effect_of_the_related_writes():
-    capture = creating(updating(shelves(), {"title": "rice"}, RICE), {"title": "tea"}, TEA, "/shelves/1/notes")
-    assert reasons(capture.get("/shelves/1", shelved(47)), "post_shelves_notes", UPDATE) == ["side-effect", None]
+    capture = creating(shelves(), {"title": "tea"}, TEA, "/shelves/1/notes")
+    capture.patch("/settings", {"zone": "CET"}).get("/settings", {"zone": "CET"}).get("/shelves/1", shelved(47))
+    assert reasons(capture, "post_shelves_notes", "patch_settings") == ["side-effect", None]
 
 
 def test_a_side_effect_is_not_blamed_on_a_write_before_the_previous_check():
@@ -189,3 +190,24 @@ def test_an_answer_that_no_initial_entity_could_give_is_the_last_reason():
     capture = notebook().delete("/notes/1", MILK | {"draft": "two litres"})
     assert reasons(capture, DELETE) == ["unconfirmed"]
     assert reasons(capture.get("/notes", [EGGS]), DELETE) == ["incomplete-entities"]
+
+
+def test_a_mismatch_on_a_list_that_no_write_changed_is_a_side_effect():
+    capture = shelves().patch("/shelves/1", {"weight": 4}, shelved(4)).get("/shelves/1", shelved(4))
+    assert reasons(capture.get("/shelves/1/notes", [MILK, note(2, "odd")]), "patch_shelves_by_id") == ["side-effect"]
+
+
+def test_an_effect_follows_its_entity_through_a_rename():
+    def tag(name, colour):
+        return {"name": name, "colour": colour}
+
+    capture = Capture().get("/tags", [tag("work", "red"), tag("home", "red")]).get("/tags/work", tag("work", "red"))
+    capture.put("/tags/work", {"colour": "blue"}, tag("work", "blue")).patch(
+        "/tags/work", {"name": "job"}, tag("job", "blue")
+    )
+    assert reasons(capture.get("/tags/job", tag("job", "blue")), "put_tags_by_name") == [None]
+
+
+def test_a_tool_whose_recorded_answer_is_not_reproduced_answers_stale():
+    capture = creating(notebook(), {"title": "tea"}, TEA).post("/notes", {"title": "ham"}, {"note": note(4, "ham")})
+    assert capture.load().episode().request("POST", "/notes", {"title": "rice"}).stale

@@ -127,3 +127,13 @@ def test_a_recorded_member_that_is_gone_confirms_its_delete():
 
 def test_a_member_that_the_copy_no_longer_holds_fails_the_check():
     assert verdict(searched().get("/notes?tab=mine", [MILK, EGGS]), DELETE) == ("contradicted", [])
+
+
+def test_a_long_write_hinders_the_reads_after_a_shorter_one():
+    capture = patched(seconds=25).patch("/notes/1", {"title": "rice"}, RICE).get("/notes/1", MILK)
+    assert verdict(capture.get("/notes/1", RICE))[0] != "contradicted"
+
+
+def test_a_list_that_lacks_an_entity_fails_though_another_is_unknown():
+    capture = notebook(MILK, EGGS, TEA).post("/notes/2/share", {}, None, 302)
+    assert verdict(patched(capture).get("/notes", [EGGS, TEA])) == ("contradicted", [])

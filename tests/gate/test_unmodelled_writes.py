@@ -122,3 +122,19 @@ def test_a_document_write_at_another_path_is_unmodelled():
     )
     capture.patch("/notes/2/layout", {"columns": 3}).get("/notes/2", note(2, "ham", wide=True))
     assert capture.plan(UPDATE).reason != "contradicted"
+
+
+def test_an_entity_that_an_unmodelled_write_made_is_adopted():
+    capture = unmodelled(notebook(), "/notes").get("/notes/3", TEA)
+    assert verdict(updating(capture, {"title": "ham"}, note(3, "ham"))) == (None, [6])
+    assert capture.load().inspect()["mismatches"] == []
+
+
+def test_an_entity_that_a_modelled_write_deleted_is_never_adopted():
+    capture = unmodelled(notebook(), "/mail").delete("/notes/1").get("/notes/1", MILK)
+    assert verdict(capture, DELETE) == ("contradicted", [])
+
+
+def test_an_entity_created_after_an_unmodelled_write_is_known():
+    capture = unmodelled(notebook(), "/notes/77/share").post("/notes", {"title": "tea"}, TEA)
+    assert verdict(capture.get("/notes/3", GONE, 404), CREATE) == ("contradicted", [])

@@ -12,6 +12,7 @@ from statecast.gate.replica import Replica
 from statecast.gate.taint import segments_of
 from statecast.model.types import VALUE
 from statecast.model.views import View
+from statecast.state import Key
 
 ABSENT = (400, 404, 410)
 
@@ -34,10 +35,10 @@ class Judge:
         self.replica, self.findings = replica, Findings()
         self._checked: dict[Subject, int] = {}
 
-    def exercised(self, check: Check) -> list[Effect]:
+    def exercised(self, check: Check, among: Iterable[Key] | None = None) -> list[Effect]:
         """The read that a write was learned from checks nothing of that write."""
         observed_in, position = self.replica.evidence.observed_in, check.record.position
-        pending = self.replica.ledger.pending(check.subject)
+        pending = self.replica.ledger.pending(check.subject, among)
         return [each for each in pending if observed_in.get((each.record.position, each.entity.type)) != position]
 
     def shows(self, view: View, effect: Effect) -> bool:

@@ -47,7 +47,7 @@ class ItemRead:
             judge.blame_side_effects(check)
             judge.report(check, found)
         if found:
-            self.replica.ledger.settle(check.subject, exercised)
+            self.replica.ledger.settle(check.subject, judge.exercised(check))
             self._resynchronise()
         self._show_again()
         judge.close(check)

@@ -21,7 +21,7 @@ Subject: TypeAlias = tuple[str, Key] | tuple[str, Where]
 class Ledger:
     def __init__(self, model: Model) -> None:
         self._surviving: dict[tuple[str, Key], list[Effect]] = {}
-        self._pending: dict[Subject, list[Effect]] = defaultdict(list)
+        self._pending: dict[Subject, dict[Key, list[Effect]]] = defaultdict(dict)
         self._listed_by: dict[str, set[tuple[Attribute, ...]]] = defaultdict(set)
         for view in model.views.values():
             if isinstance(view, ListView):
@@ -34,10 +34,10 @@ class Ledger:
         for each in earlier:
             _overwrite(each, effect)
         if former != name:
-            self._surviving[former], self._pending[name] = [], self._pending.pop(former, [])
+            self._surviving[former], self._pending[name] = [], self._pending.pop(former, {})
         self._surviving[name] = [*(each for each in earlier if not each.erased), effect]
         for subject in (name, *set(self._lists_of(effect))):
-            self._pending[subject].append(effect)
+            self._pending[subject][name[1]] = [*self.pending(subject, [name[1]]), effect]
 
     def erase_fields(self, type_: str, key: Key) -> None:
         for effect in self._surviving.get((type_, key), ()):
@@ -46,12 +46,18 @@ class Ledger:
     def was_written(self, type_: str, key: Key) -> bool:
         return (type_, key) in self._surviving
 
-    def pending(self, subject: Subject) -> list[Effect]:
-        return [each for each in self._pending.get(subject, ()) if not each.erased]
+    def pending(self, subject: Subject, among: Iterable[Key] | None = None) -> list[Effect]:
+        """All of them, or only those on these entities."""
+        by_key = self._pending[subject]
+        keys = by_key if among is None else among
+        return [each for key in keys for each in by_key.get(key, ()) if not each.erased]
 
     def settle(self, subject: Subject, effects: Iterable[Effect]) -> None:
-        settled = set(effects)
-        self._pending[subject] = [each for each in self.pending(subject) if each not in settled]
+        by_key = self._pending[subject]
+        for effect in effects:
+            by_key[effect.entity.key].remove(effect)
+            if not by_key[effect.entity.key]:
+                del by_key[effect.entity.key]
 
     def _lists_of(self, effect: Effect) -> Iterator[Subject]:
         for entity in filter(None, (effect.old, effect.new)):

@@ -42,10 +42,12 @@ class ListRead:
 
     def judge(self, judge: Judge) -> bool:
         """Gives whether the check passed."""
-        check, exercised = self.check, judge.exercised(self.check)
+        check = self.check
         if (found := self.difference(in_order=True)) is None:
-            judge.confirm(check, [each for each in exercised if self._shows(judge, each)])
-        elif (blamed := [each for each in exercised if not self._is_followed(each)]) or not self._unknown:
+            judge.confirm(
+                check, [each for each in judge.exercised(check, self._in_sight()) if self._shows(judge, each)]
+            )
+        elif (blamed := [each for each in judge.exercised(check) if not self._is_followed(each)]) or not self._unknown:
             judge.contradict(check, blamed)
             judge.blame_side_effects(check)
             judge.report(check, found)
@@ -100,6 +102,12 @@ class ListRead:
         """Whether an unmodelled write to the effect's collection came after it, which may explain any mismatch."""
         return self.replica.taint.last_write(self.view.type, effect.entity.key[:-1]) > effect.record.position
 
+    def _in_sight(self) -> set[Key] | None:
+        """The entities that the list can show anything of. None for a whole list, whose silence tells too."""
+        if not (page := self.listed and self.listed.page):
+            return set(self.view.lines[line_of(self.call)].members)
+        return self._shared if page.offset or page.has_more else None
+
     def _shows(self, judge: Judge, effect: Effect) -> bool:
         if self.replica.taint.is_unknown(self.view.type, effect.entity.key):
             return False
@@ -117,10 +125,8 @@ class ListRead:
         if listed is None or old is None or (effect.new and effect.new.key in self._matched):
             return False
         if (page := listed.page) is None:
-            was_member = old.key in self.view.lines[line_of(self.call)].members
-            return was_member and effect.new is None and self.keys == [each.key for each in listed.shown]
-        is_whole = not (page.offset or page.has_more)
-        return is_whole and bool(self.view.habits.run(page.call, page.reader, [old], listed.query).matched)
+            return effect.new is None and self.keys == [each.key for each in listed.shown]
+        return bool(self.view.habits.run(page.call, page.reader, [old], listed.query).matched)
 
     @cached_property
     def _matched(self) -> set[Key]:
