@@ -1,14 +1,15 @@
 """The MCP server itself: an offer's tools as handlers of the official SDK."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 import orjson
 from mcp import types
-from mcp.server import Server, ServerRequestContext
+from mcp.server import CallNext, HandlerResult, Server, ServerRequestContext
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from statecast.environment import Answer, Episode
 from statecast.errors import Refusal
@@ -21,10 +22,13 @@ Binding = Callable[[Context], tuple[Episode, Callable[[Answer], Result]]]
 
 FAULT = "statecast failed on this call, which is a bug. The state is unchanged, and the server's log has the details."
 
+_PLAIN = frozenset({"name", "arguments", "_meta"})
 _log = logging.getLogger("statecast")
 
 
-def mcp_server(name: str, offer: Offer, bind: Binding) -> Server[Any]:
+def mcp_server(name: str, offer: Offer, bind: Binding, *, shortcut: bool = False) -> Server[Any]:
+    """`shortcut` lets calls pass the SDK's check that the handshake is done, so it is for transports that ensure it."""
+
     @cache
     def catalog() -> types.ListToolsResult:
         return types.ListToolsResult(tools=[types.Tool.model_validate(t.definition()) for t in offer.tools.values()])
@@ -32,10 +36,11 @@ def mcp_server(name: str, offer: Offer, bind: Binding) -> Server[Any]:
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
         return catalog()
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> Result:
+    async def call_tool(context: Context, _: object = None) -> Result:
+        assert context.params
         episode, write = bind(context)
         try:
-            return await offer.call(episode, params.name, params.arguments or {}, write)
+            return await offer.call(episode, context.params["name"], context.params.get("arguments") or {}, write)
         except Refusal as refusal:
             return _result(str(refusal), isError=True)
         except Exception:
@@ -45,8 +50,28 @@ def mcp_server(name: str, offer: Offer, bind: Binding) -> Server[Any]:
     # Without a schema lookup, the SDK would list every tool before each call.
     server = Server(name, version=version("statecast"), on_list_tools=list_tools, get_tool_input_schema=lambda _: None)
     server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
-    server.middleware.clear()  # The default one traces every call, for an exporter that is not there.
+    # This replaces the default middleware, which traces every call for an exporter that is not there.
+    server.middleware[:] = [_Shortcut(call_tool, server.server_info_stamp)] if shortcut else []
     return server
+
+
+class _Shortcut:
+    """Takes a plain tool call straight to its handler. The SDK's checks of it and its result cost a sixth of a call."""
+
+    def __init__(self, call_tool: Callable[[Context], Awaitable[Result]], server_info: dict[str, Any]) -> None:
+        self._call_tool, self._stamp = call_tool, {"_meta": {types.SERVER_INFO_META_KEY: server_info}}
+
+    async def __call__(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        params = ctx.params or {}
+        plain = (
+            params.keys() <= _PLAIN and type(params.get("name")) is str and type(params.get("arguments", {})) is dict
+        )
+        if ctx.method != "tools/call" or ctx.request_id is None or not plain:
+            return await call_next(ctx)
+        result = await self._call_tool(ctx)
+        if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            return result | self._stamp
+        return {name: member for name, member in result.items() if name != "resultType"}
 
 
 def result_of(answer: Answer) -> Result:

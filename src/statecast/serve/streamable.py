@@ -36,7 +36,7 @@ _TEXT_PLACE, _VALUE_PLACE = orjson.dumps(f"text-{_MARK}"), orjson.dumps({_MARK: 
 class Streamable:
     def __init__(self, name: str, offer: Offer, settings: Settings) -> None:
         self._manager = StreamableHTTPSessionManager(
-            mcp_server(name, offer, _bind),
+            mcp_server(name, offer, _bind, shortcut=True),
             json_response=True,
             max_request_body_size=MESSAGE_SIZE,
             # A session holds no state, and should not give out before the episodes do.
