@@ -68,14 +68,12 @@ def _read_item(model: Model, state: State, view: ItemView, call: Call) -> Result
     if view.absence is None:
         raise Refusal("missing_entity", f"{type_.name} holds no {quoted(where[-1][1])}. List it to see what it holds.")
 
+    line = view.lines.get(line_of(call))
+    if line and (not line.record.succeeded or line.record.answer is None):
+        return as_recorded(line.record, "missing", view.type)
     gone = locate(model.start, view.type, view.addresses, call) or (view.type, where[-1][1]) in state.history.removed
-    listed = state.history.loaded or is_listed(model, state, type_, where[:-1], hidden_too=False)
-    sure = (
-        gone
-        or line_of(call) in view.lines
-        or (listed and not view.has_aliases)
-        or missing_parent(state, type_, where[:-1])
-    )
+    listed = state.history.loaded or is_listed(model, state, type_, where[:-1], hidden_too=True)
+    sure = gone or line or (listed and not view.has_aliases) or missing_parent(state, type_, where[:-1])
     return as_recorded(view.absence, "missing", view.type).labelled(not sure)
 
 

@@ -47,6 +47,9 @@ class Transaction:
         _run(rules, facts)
         if not (id_ := type_.id_of(facts.fields)) and direct:
             raise Refusal("invalid_body", f"{quoted(type_.id_field)} must be an integer or text that is not empty.")
+        for pointer, part in zip(type_.scope_fields, facts.key, strict=False):
+            if direct and pointer and (given := at(facts.fields, pointer)) and text_of(given) != part:
+                raise Refusal("invalid_body", f"{format_pointer(pointer)} must be {quoted(part)}, as the call says.")
         position = -self.state.next_position if type_.placement == "first" else self.state.next_position
         entity = Entity(type_.name, (*facts.key, id_ or ""), facts.fields, position)
         self._swap(Change(None, entity, rules, facts if direct else None))

@@ -15,7 +15,7 @@ from statecast.learn.templates import has_token
 from statecast.model.plans import Case, Kind
 from statecast.model.types import VALUE, shown_name
 from statecast.rules.facts import Rule, Source
-from statecast.rules.fields import Constant, IfSent, Keep, Take, Template
+from statecast.rules.fields import Constant, Convert, IfSent, Keep, Take, Template
 from statecast.rules.generated import Clock
 from statecast.rules.links import Copy, Tally
 from statecast.values import Json, Pointer, at, format_pointer, leaves, quoted, same, text_of
@@ -73,12 +73,17 @@ def _update(study: Study, subject: Subject, examples: list[Example]) -> Case | W
     if step.target.is_action and all(isinstance(rule, Clock) for rule in rules.values()):
         return Withheld("no-observation", "no read shows any change that it made")
     at_a_part = any(place.partial and place.route.template == step.route.template for place in draft.places)
-    if at_a_part and all(type(part) in (IfSent, Take, Keep, Clock) for rule in rules.values() for part in rule.walk()):
+    if at_a_part and all(_stores_as_sent(part) for rule in rules.values() for part in rule.walk()):
         _check_as_document(examples)
     rules |= _habitual_stamps(subject, examples)
     optional = not any(member.required for source, member in members.items() if source not in naming)
     needs_member = optional and all(each.facts.call.body for each in examples) and not step.target.is_action
     return Case("update", members, tuple(rules.items()), needs_member=needs_member, unaccepted=unaccepted)
+
+
+def _stores_as_sent(rule: Rule) -> bool:
+    reorders = isinstance(rule, Convert) and rule.conversion == "the sorted members of"
+    return reorders or type(rule) in (IfSent, Take, Keep, Clock)
 
 
 def _habitual_stamps(subject: Subject, examples: list[Example]) -> Rules:

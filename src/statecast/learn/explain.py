@@ -15,14 +15,15 @@ from statecast.learn.proposals import Proposer
 from statecast.learn.proposals.field import Closeness, Field
 from statecast.learn.steps import UNKNOWN
 from statecast.learn.study import Study, Subject
-from statecast.rules.edits import Compose
+from statecast.rules.edits import Compose, Elements
 from statecast.rules.facts import Rule, Source
-from statecast.rules.fields import Constant, IfSent, Keep
+from statecast.rules.fields import Constant, IfSent, Keep, Template
 from statecast.rules.generated import Generated
 from statecast.rules.links import Follow
 from statecast.values import MISSING, Pointer, nodes
 
 _DEEPEST = 5
+_MOST_ELEMENTS = 12
 
 
 class Explainer:
@@ -48,7 +49,7 @@ class Explainer:
         self._first_round(pointers, later)
         # A value can only be built around shorter ones.
         for field in sorted(later, key=lambda each: len(each.values[0]) if each.kind == "string" else 0):
-            if rule := _first(field, proposals.DEPENDENT) or self._from_call(field) or self._element(field):
+            if rule := self._dependent(field):
                 self.rules[field.pointer] = rule
                 self.ready += [field.pointer] if isinstance(rule, Generated | Follow) and not self.in_answer else []
             else:
@@ -117,21 +118,30 @@ class Explainer:
         replaced = rest.step.route.method == "PUT" or len(rest.changes) > 1
         return Constant(rest.values[0]) if replaced and not rest.varies else None
 
-    def _element(self, field: Field) -> Rule | None:
-        """An array of one object, explained member by member."""
-        if (
-            self.updating
-            or field.kind != "array"
-            or not all(len(v) == 1 and isinstance(v[0], dict) for v in field.values)
-        ):
+    def _dependent(self, field: Field) -> Rule | None:
+        rule = _first(field, proposals.DEPENDENT) or self._from_call(field)
+        if rule and not (isinstance(rule, Constant) and field.kind == "array"):
+            return rule
+        # An array that one example makes look constant may hold links to the new entity.
+        composed = self._elements(field)
+        return composed if composed and (not rule or any(type(part) is Template for part in composed.walk())) else rule
+
+    def _elements(self, field: Field) -> Rule | None:
+        """A short array of objects, explained member by member."""
+        if self.updating or field.kind != "array" or not 0 < len(field.values[0]) <= _MOST_ELEMENTS:
             return None
-        members = {}
-        for name in field.values[0][0]:
-            inner = self._field((*field.pointer, 0, name), field.examples)
-            if not (rule := self._independent(inner) or _first(inner, proposals.DEPENDENT)):
-                return None
-            members[name] = rule
-        return Compose(members, listed=True)
+        if not all(len(v) == len(field.values[0]) and all(isinstance(e, dict) for e in v) for v in field.values):
+            return None
+        elements = []
+        for index, element in enumerate(field.values[0]):
+            members = {}
+            for name in element:
+                inner = self._field((*field.pointer, index, name), field.examples)
+                if not (rule := self._independent(inner) or _first(inner, proposals.DEPENDENT)):
+                    return None
+                members[name] = rule
+            elements.append(Compose(members))
+        return Elements(tuple(elements))
 
 
 def _fits(rule: Rule, field: Field) -> bool:

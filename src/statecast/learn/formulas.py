@@ -11,6 +11,7 @@ from statecast.rules.fields import Take, Template
 from statecast.state import Entity
 from statecast.values import MISSING, Json, Pointer, at, format_pointer, nodes, text_of
 from statecast.values.clocks import read_clock
+from statecast.values.words import slugify
 
 _SAMPLES = 4
 
@@ -43,6 +44,8 @@ def _of_type(study: Study, subject: Subject) -> None:
         having = [entity for entity in entities if at(entity.fields, pointer) is not MISSING]
         values = [at(entity.fields, pointer) for entity in having]
         if rule := text_rule(having, values, lambda other: other != pointer and is_input(other)):  # noqa: B023
+            if type(rule) is Take and names.says_slug(pointer[-1]) and values == list(map(slugify, values)):
+                continue  # A slug of one word looks like a copy.
             subject.formulas[pointer] = rule
             ordinals = tuple(dict.fromkeys(version.record.ordinal for version in subject.versions))[:5]
             subject.facts.append(Fact(f"{format_pointer(pointer)} is {rule.describe()}", ordinals))

@@ -14,6 +14,7 @@ from statistics import median
 
 from statecast.capture import Record, Route
 from statecast.gate.comparison import CLOCK_WINDOW
+from statecast.gate.taint import are_related
 from statecast.learn import names
 from statecast.learn.sightings import Epochs, Seen, Sighting
 from statecast.learn.steps import UNKNOWN, Step
@@ -39,8 +40,10 @@ class Life:
         return [each for each in self.events if isinstance(each, Sighting)]
 
 
-def trace_lives(seen: Seen, steps: list[Step], epochs: Epochs, naming: Mapping[str, list[Step]]) -> list[Life]:
-    """`naming` has the steps of all types by each value that they sent."""
+def trace_lives(
+    seen: Seen, steps: list[Step], epochs: Epochs, naming: Mapping[str, list[Step]], unmodelled: list[Record]
+) -> list[Life]:
+    """`naming` has the steps of all types by each value that they sent. `unmodelled` are the writes that are no step."""
     lives: list[Life] = []
     alive: dict[Key, Life] = {}
     running: dict[Key | None, list[Record]] = defaultdict(list)
@@ -65,7 +68,7 @@ def trace_lives(seen: Seen, steps: list[Step], epochs: Epochs, naming: Mapping[s
             life.key, alive[event.key] = event.key, life
     _set_answer_members_aside(seen, lives, steps)
     for life in lives:
-        _attribute(life, [each for each in naming.get(life.key[-1], ()) if each.type != life.type])
+        _attribute(life, [each for each in naming.get(life.key[-1], ()) if each.type != life.type], unmodelled)
     _presume_echoes(steps)
     return lives
 
@@ -124,10 +127,10 @@ def mentions(step: Step, stored: str) -> bool:
     return any(names.nested(pointer[-1], name) for pointer, _ in nodes(step.call.body, 3))
 
 
-def _attribute(life: Life, foreign: list[Step]) -> None:
+def _attribute(life: Life, foreign: list[Step], unmodelled: list[Record]) -> None:
     """Fills each step's `before` and `after`. `foreign` are the writes to other types that may name this entity."""
     steps: list[Step] = []
-    last: dict[str, tuple[Json, int]] = {}  # A field's value, and how many steps had been made when it was seen.
+    last: dict[str, tuple[Json, int, int]] = {}  # A field's value, the steps made by then, and the record's position.
     for event in life.events:
         if isinstance(event, Step):
             steps.append(event)
@@ -137,27 +140,21 @@ def _attribute(life: Life, foreign: list[Step]) -> None:
         else:
             observed = event.fields
         for name, value in observed.items():
-            old, made = last.get(name, (UNKNOWN, 0))
-            if made < len(steps):
-                for step, was, became in _shares(steps[made:], name, old, value):
-                    between = (
-                        each for each in foreign if step.record.position < each.record.position < event.record.position
-                    )
-                    if (
-                        was is not UNKNOWN
-                        and not same(was, became)
-                        and not mentions(step, name)
-                        and any(between)
-                        and step.shown
-                    ):
+            old, made, since = last.get(name, (UNKNOWN, 0, 0))
+            for step, was, became in _shares(steps[made:], name, old, value) if made < len(steps) else ():
+                if was is not UNKNOWN and not same(was, became) and not mentions(step, name):
+                    until = event.record.position
+                    if step.shown and any(step.record.position < each.record.position < until for each in foreign):
                         continue
-                    step.after[name] = became
-                    if was is not UNKNOWN:
-                        step.before[name] = was
-                    if step.observed_in is None and not step.shown and isinstance(event, Sighting):
-                        step.observed_in = event.record.position
-            last[name] = value, len(steps)
-    life.fields = {name: value for name, (value, _) in last.items() if value is not MISSING}
+                    if any(since < w.position < until and are_related(w.path, step.record.path) for w in unmodelled):
+                        continue
+                step.after[name] = became
+                if was is not UNKNOWN:
+                    step.before[name] = was
+                if step.observed_in is None and not step.shown and isinstance(event, Sighting):
+                    step.observed_in = event.record.position
+            last[name] = value, len(steps), event.record.position
+    life.fields = {name: value for name, (value, _, _) in last.items() if value is not MISSING}
 
 
 def _shares(steps: list[Step], name: str, old: Json, new: Json) -> list[tuple[Step, Json, Json]]:

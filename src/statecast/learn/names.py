@@ -75,3 +75,7 @@ def noun(template: str) -> str:
 def root_of(capture: Capture, path: str) -> str:
     """The segment after the API's base path."""
     return segments_of(path.removeprefix(capture.base_path))[0]
+
+
+def says_slug(name: object) -> bool:
+    return "slug" in str(name).lower()

@@ -25,16 +25,20 @@ def observe(capture: Capture) -> Study:
     targets = {route.tool: found for route in aimed if (found := find_target(capture, route, list(registers.values())))}
     steps = Stepper(capture, targets, registers).steps(batches)
     naming = history.steps_by_value(steps)
-    subjects = {name: _subject(capture, each, steps, epochs, naming) for name, each in registers.items()}
+    modelled = {step.record for step in steps}
+    unmodelled = [each for each in epochs.writes if each not in modelled]
+    subjects = {}
+    for name, register in registers.items():
+        own = [step for step in steps if step.target.seen is register.seen]
+        lives = history.trace_lives(register.seen, own, epochs, naming, unmodelled)
+        subjects[name] = _subject(capture, register, own, lives, epochs)
     return Study(capture, subjects, targets, batches, steps, history.clock_skew(steps))
 
 
 def _subject(
-    capture: Capture, register: Register, all_steps: list[Step], epochs: Epochs, naming: dict[str, list[Step]]
+    capture: Capture, register: Register, steps: list[Step], lives: list[history.Life], epochs: Epochs
 ) -> Subject:
     seen = register.seen
-    steps = [step for step in all_steps if step.target.seen is seen]
-    lives = history.trace_lives(seen, steps, epochs, naming)
     returning = returning_writes(register, epochs.writes)
     window = initial_window(capture, seen, [*returning, *(step.record for step in steps)], epochs)
     outdating = [*returning, *(each for each in epochs.writes if each.start == window)]

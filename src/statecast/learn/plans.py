@@ -104,7 +104,7 @@ def _unusable(route: Route, target: Target) -> Withheld | None:
         return Withheld("body-unusable", succeeded[0].body_problem or "")
     named_alone = route.method == "PUT" and bool(target.addresses) and bodies == [None] * len(bodies)
     any_json = route.method == "DELETE" or target.is_action or target.each == () or named_alone
-    if not all(isinstance(body, dict) or (any_json and not isinstance(body, str)) for body in bodies):
+    if not (isinstance(bodies[0], dict) or (any_json and not isinstance(bodies[0], str))):
         return Withheld("body-unusable", "the request body is not a JSON object")
     return None
 

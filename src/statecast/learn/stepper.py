@@ -80,7 +80,7 @@ class Stepper:
         writes = [(each, route) for route in self.capture.routes for each in route.records if route.changes_state]
         steps: list[Step] = []
         for record, route in sorted(writes, key=lambda each: each[0].position):
-            if record.succeeded and not record.body_problem:
+            if record.succeeded and not record.body_problem and not isinstance(record.body, str):
                 if batch := batches.get(route.tool):
                     steps += self._of_batch(record, batch)
                 elif route.tool in self.targets:

@@ -12,6 +12,7 @@ from statecast.rules.facts import Call, Rule, Source
 from statecast.rules.links import Derivation, Link
 from statecast.state import Attribute, Key, Where
 from statecast.values import MISSING, Json, Pointer, at, put, quoted, text_of
+from statecast.values.json import is_whole
 
 Address: TypeAlias = tuple[tuple[Source, Attribute], ...]
 """Which part of a call gives which attribute of the entities that it is about."""
@@ -133,6 +134,6 @@ class EntityType:
 def identity_in(fields: Json, pointers: tuple[Pointer, ...]) -> str | None:
     for pointer in pointers:
         value = at(fields, pointer)
-        if isinstance(value, str | int) and not isinstance(value, bool):
+        if isinstance(value, str) or is_whole(value):
             return text_of(value)
     return None

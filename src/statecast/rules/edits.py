@@ -75,20 +75,34 @@ class Include(Rule):
 
 @dataclass(frozen=True, slots=True)
 class Compose(Rule):
-    """An object with a rule for each member, alone or as the one element of an array."""
+    """An object with a rule for each member."""
 
     members: Mapping[str, Rule]
-    listed: bool = False
 
     def value(self, facts: Facts) -> Json:
-        built = {name: value for name, rule in self.members.items() if (value := rule.value(facts)) is not MISSING}
-        return [built] if self.listed else built
+        return {name: value for name, rule in self.members.items() if (value := rule.value(facts)) is not MISSING}
 
     def parts(self) -> tuple[Rule, ...]:
         return tuple(self.members.values())
 
     def describe(self) -> str:
         return "{" + ", ".join(f"{name}: {rule.describe()}" for name, rule in self.members.items()) + "}"
+
+
+@dataclass(frozen=True, slots=True)
+class Elements(Rule):
+    """An array with a rule for each element."""
+
+    elements: tuple[Rule, ...]
+
+    def value(self, facts: Facts) -> Json:
+        return [rule.value(facts) for rule in self.elements]
+
+    def parts(self) -> tuple[Rule, ...]:
+        return self.elements
+
+    def describe(self) -> str:
+        return "[" + ", ".join(rule.describe() for rule in self.elements) + "]"
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,12 +42,19 @@ def same(a: Json, b: Json) -> bool:
     return isinstance(a, bool) == isinstance(b, bool)
 
 
+def is_whole(value: Json) -> bool:
+    """Whether it is an integer. Some tools write every number with a point."""
+    if isinstance(value, float):
+        return value.is_integer() and abs(value) < 2**53
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
 def text_of(value: Json) -> str:
     """A value as a URL would spell it, so that the id 6 and the segment "6" meet."""
     if isinstance(value, str):
         return value
-    if type(value) is int:
-        return str(value)
+    if type(value) is int or is_whole(value):
+        return str(int(value))
     return "" if value is MISSING else orjson.dumps(value).decode()
 
 

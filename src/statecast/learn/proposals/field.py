@@ -111,8 +111,11 @@ class Field:
             or (isinstance(first, str) and len(first) >= _LONG_ENOUGH_TO_COPY)
         ):
             return True
+        if first == 1 and self.in_answer and self.step.kind != "create" and not names.is_id_name(self.name):
+            return False  # It may count what the call changed.
         if source[0] == "fields" and source[1:] in self.subject.seen.draft.id_pointers:
-            return self.in_answer and (names.is_id_name(self.name) or len(nodes(self.examples[0].wanted, 3)) <= 2)
+            alone = len(nodes(self.examples[0].wanted, 3)) <= 2
+            return self.in_answer and (names.is_id_name(self.name) or alone)
         if source[0] == "primary":
             return isinstance(first, str) and len(first) > 2
         siblings = (each for each in self.subject.initial if list(each.key[:-1]) == self.facts.key)

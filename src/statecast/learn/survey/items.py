@@ -60,7 +60,7 @@ def found_item(types: list[Draft], route: Route, answered: Answered, lists: dict
         for (r, _), (o, text) in zip(answered, objects, strict=True)
         if not isinstance(o, dict) or not _other_field(o, text, id_pointer)
     }
-    if 2 * len(aside) >= len(answered):
+    if 2 * len(aside) > len(answered) - (answered[0][0].position in aside):
         return False
     scope = [("path", part) for part in range(len(route.parameters) - (source[0] == "path"))] + outer
     mirrors = [_mirror(route, answered, pointer, each, id_pointer) for each in scope]
