@@ -137,6 +137,16 @@ def test_an_entity_that_came_only_once_is_not_promised():
     assert declines(episode, "POST", "/pools", {"name": "x"}) or declines(episode, "GET", "/queues")
 
 
+def test_an_update_that_appends_a_numbered_entry_to_a_field_is_withheld():
+    def issue(id_, *texts):
+        return {"id": id_, "journals": [{"id": number, "notes": text} for number, text in texts]}
+
+    script = Script().browse("/issues", [issue(1, (7, "opened")), issue(2)])
+    script.put("/issues/1", {"notes": "looked at it"}).get("/issues/1", issue(1, (7, "opened"), (8, "looked at it")))
+    script.put("/issues/2", {"notes": "cannot repeat"}).get("/issues/2", issue(2, (9, "cannot repeat")))
+    assert script.plan("put_issues_by_id").reason == "unexplained-change"
+
+
 def queued(*numbers):
     script = notes()
     for row, number in zip(NOTES, numbers, strict=False):

@@ -48,3 +48,7 @@ def test_the_children_of_a_deleted_parent_do_not_come_back_as_fresh_under_its_na
     assert declines(episode, "GET", "/shelves/art/books/1")
     episode.request("POST", "/shelves", {"name": "art"})
     assert declines(episode, "GET", "/shelves/art/books")
+
+
+def test_a_create_whose_body_names_another_parent_than_its_path_is_declined():
+    assert declines(library(), "POST", "/shelves/art/books", {"shelf": "law", "title": "x"})

@@ -120,3 +120,12 @@ def test_a_list_puts_the_most_recently_changed_first():
     )
     episode.request("PATCH", "/docs/3", {"name": "x"})
     assert ids(episode, "/docs") == [3, 2, 1]
+
+
+def test_entities_that_the_default_list_hid_are_not_taken_to_be_absent():
+    closed = JOBS[0] | {"state": "closed"}
+    script = Script().browse("/jobs", jobs(1, 3, 5)).get("/jobs/99", {"error": "none"}, 404)
+    script.update("/jobs/1", {"state": "closed"}, closed).get("/jobs", jobs(3, 5))
+    episode = script.get("/jobs?state=open", jobs(3, 5)).episode()
+    assert declines(episode, "GET", "/jobs?state=closed")
+    assert declines(episode, "GET", "/jobs/2")

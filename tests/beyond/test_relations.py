@@ -1,5 +1,7 @@
 """References, one entity under several paths, counters and constraints."""
 
+import json
+
 import pytest
 from beyond.scripts import Script
 from serving.samples import declines, fresh, ids, refusal
@@ -239,6 +241,13 @@ def test_dependents_whose_fate_was_never_shown_are_not_answered_as_fresh():
     episode = planner().delete("/projects/7").get("/projects", [HOME, WORK]).episode()
     episode.request("DELETE", "/projects/6")
     assert episode.request("GET", "/tasks/2").stale and not episode.request("GET", "/tasks/1").stale
+
+
+def test_a_whole_number_spelled_with_a_point_names_the_same_entity():
+    episode = planner().get("/projects/6/tasks", TASKS[1:]).update("/tasks/1", {"projectId": 6}, task(1, 6)).episode()
+    episode.add(json.loads(episode.get_json(), parse_int=float))
+    episode.request("PATCH", "/tasks/2", {"projectId": 7.0})
+    assert [ids(episode, f"/projects/{id_}/tasks") for id_ in (6, 7)] == [[3, 4], [2]]
 
 
 def test_a_reference_to_nothing_answers_as_the_application_did():

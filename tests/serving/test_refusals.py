@@ -172,3 +172,8 @@ def test_a_withheld_write_is_refused_with_its_reason():
     assert "no-state-target" in refusal(episode, "POST", "/mail", {"to": "ada"}).advice
     with pytest.raises(Refusal, match=r"^unknown_tool.*no-state-target"):
         episode.call("post_mail", {"body": {"to": "ada"}})
+
+
+def test_a_request_whose_absence_was_recorded_gets_that_very_recording():
+    episode = notebook({"error": "no note 99"}).get("/notes/2", {"error": "no note 2"}, 404).load().episode()
+    assert episode.request("GET", "/notes/99").body == {"error": "no note 99"}
