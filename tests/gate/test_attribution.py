@@ -211,3 +211,17 @@ def test_an_effect_follows_its_entity_through_a_rename():
 def test_a_tool_whose_recorded_answer_is_not_reproduced_answers_stale():
     capture = creating(notebook(), {"title": "tea"}, TEA).post("/notes", {"title": "ham"}, {"note": note(4, "ham")})
     assert capture.load().episode().request("POST", "/notes", {"title": "rice"}).stale
+
+
+def test_a_consequence_of_a_write_does_not_confirm_it():
+    notes = [note(id_, f"note {id_}", team_id=71 + id_ % 2) for id_ in range(1, 5)]
+    capture = Capture().get("/teams", [{"id": 71, "name": "top"}, {"id": 72, "name": "low"}]).get("/notes", notes)
+    capture.get("/teams/71", {"id": 71, "name": "top"}).delete("/teams/71").get("/notes", notes[::2])
+    assert capture.load().inspect()["mismatches"] == []
+    assert reasons(capture, "delete_teams_by_id") == ["unconfirmed"]
+
+
+def test_a_failed_check_settles_the_writes_that_it_exercised():
+    capture = shelves().patch("/shelves/1", {"weight": 4}, shelved(4)).get("/shelves/1", shelved(10))
+    creating(capture, {"title": "tea"}, TEA, "/shelves/1/notes").get("/shelves/1", shelved(47))
+    assert reasons(capture, "patch_shelves_by_id", "post_shelves_notes") == ["contradicted", "side-effect"]

@@ -137,3 +137,8 @@ def test_a_long_write_hinders_the_reads_after_a_shorter_one():
 def test_a_list_that_lacks_an_entity_fails_though_another_is_unknown():
     capture = notebook(MILK, EGGS, TEA).post("/notes/2/share", {}, None, 302)
     assert verdict(patched(capture).get("/notes", [EGGS, TEA])) == ("contradicted", [])
+
+
+def test_a_successful_read_that_no_longer_holds_the_entity_fails():
+    capture = notebook().patch("/notes/1", {"title": "rice"}, note(1, "rice")).get("/notes/1", {"maintenance": True})
+    assert (capture.view("get_notes_by_id").shape, capture.plan(UPDATE).reason) == ("item", "contradicted")

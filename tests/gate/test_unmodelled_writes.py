@@ -110,9 +110,8 @@ def test_a_list_mismatch_contradicts_a_later_write_whatever_earlier_one_is_pendi
 
 
 def test_a_call_that_the_plan_does_not_explain_brings_its_entity_to_the_recorded_outcome():
-    nine, ham = note(9, "nine"), note(1, "ham")
-    capture = updated().patch("/notes/9", {"title": "nine"}, nine).get("/notes/9", nine)
-    assert verdict(capture.patch("/notes/1", {"title": "ham"}, ham).get("/notes", [ham, EGGS, nine])) == (None, [4, 8])
+    capture = updated().patch("/notes/9", {"title": "nine"}, note(9, "nine"))
+    assert verdict(capture.delete("/notes/9").get("/notes/9", GONE, 404), DELETE) == (None, [7])
 
 
 def test_a_document_write_at_another_path_is_unmodelled():
@@ -138,3 +137,14 @@ def test_an_entity_that_a_modelled_write_deleted_is_never_adopted():
 def test_an_entity_created_after_an_unmodelled_write_is_known():
     capture = unmodelled(notebook(), "/notes/77/share").post("/notes", {"title": "tea"}, TEA)
     assert verdict(capture.get("/notes/3", GONE, 404), CREATE) == ("contradicted", [])
+
+
+def test_a_change_that_an_unmodelled_write_may_have_made_is_not_learned_from_the_next_update():
+    capture = notebook(note(1, "milk", stars=0), note(2, "eggs", stars=0)).post("/notes/1/star", {"x": 1}, None, 302)
+    assert updating(capture, {"title": "rice"}, note(1, "rice", stars=5)).plan(UPDATE).served
+
+
+def test_an_increment_that_an_unmodelled_write_may_have_made_is_not_learned_from_the_next_update():
+    capture = notebook(note(1, "milk", stars=0), note(2, "eggs", stars=0)).post("/notes/1/star", {"x": 1}, None, 302)
+    episode = updating(capture, {"title": "rice"}, note(1, "rice", stars=1)).load().episode()
+    assert episode.request("PATCH", "/notes/2", {"title": "ham"}).body == note(2, "ham", stars=0)

@@ -123,3 +123,8 @@ def test_a_create_that_names_its_id_is_not_observed_in_another_entity(named):
 def test_a_write_that_nothing_shows_has_no_observation():
     capture = notebook().post("/notes", {"title": "tea"}).patch("/notes/1", {"title": "rice"})
     assert [capture.plan(tool).reason for tool in (CREATE, UPDATE)] == ["no-observation"] * 2
+
+
+def test_only_the_exemplars_body_must_be_usable():
+    capture = creating(notebook(), {"title": "tea"}, TEA).post("/notes", "ham", note(4, "ham"))
+    assert capture.plan(CREATE).served

@@ -204,3 +204,19 @@ def test_a_later_create_whose_generated_value_takes_another_form_is_unexplained(
 def test_a_gap_between_integer_identities_is_no_fault():
     capture = creating(creating(notebook(), {"title": "tea"}, TEA), {"title": "ham"}, note(9, "ham"))
     assert capture.plan(CREATE).checked_record_ordinals == [4, 6]
+
+
+def test_a_slug_of_a_short_word_is_no_copy():
+    capture = notebook(note(1, "milk", slug="milk"), note(2, "eggs", slug="eggs"))
+    creating(capture, {"title": "tea"}, TEA | {"slug": "tea"})
+    assert answer(capture, "POST", "/notes", {"title": "Ham Pie"})["slug"] == "ham-pie"
+
+
+def test_templates_in_an_array_are_rebuilt_around_the_new_id():
+    def linked(id_, title):
+        return note(id_, title, links=[{"href": f"/notes/{id_}"}, {"href": f"/notes/{id_}/edit"}])
+
+    episode = (
+        creating(notebook(linked(1, "milk"), linked(2, "eggs")), {"title": "tea"}, linked(3, "tea")).load().episode()
+    )
+    assert [episode.request("POST", "/notes", {"title": "ham"}).body for _ in "ab"][1] == linked(4, "ham")

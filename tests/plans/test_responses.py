@@ -90,3 +90,9 @@ def test_lists_that_no_one_rule_reproduces_are_never_answered_as_certain():
     episode = capture.load().episode()
     episode.call(CREATE, {"body": {"title": "new"}})
     assert episode.request("GET", "/notes").stale
+
+
+def test_a_count_in_an_updates_answer_is_not_its_id():
+    capture = notebook().patch("/notes/1", {"title": "rice"}, {"affected": 1})
+    capture.get("/notes/1", note(1, "rice")).get("/notes/1", note(1, "rice"))
+    assert answer(capture, "PATCH", "/notes/2", {"title": "ham"}) == {"affected": 1}
