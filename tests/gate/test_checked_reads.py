@@ -111,9 +111,9 @@ def test_a_successful_read_that_no_longer_holds_the_list_fails():
     assert verdict(patched().get("/notes", {"maintenance": True})) == ("contradicted", [])
 
 
-def test_a_read_of_an_entity_that_lacks_a_field_which_its_view_always_shows_fails():
+def test_a_field_that_no_earlier_read_showed_of_the_entity_contradicts_nothing():
     capture = patched(Capture().get("/notes", [MILK, EGGS]).get("/notes/2", EGGS | {"text": "six"}))
-    assert verdict(capture.get("/notes/1", RICE | {"text": "brown"})) == ("contradicted", [])
+    assert verdict(capture.get("/notes/1", RICE | {"text": "brown"})) == (None, [3])
 
 
 def searched():

@@ -148,3 +148,10 @@ def test_an_increment_that_an_unmodelled_write_may_have_made_is_not_learned_from
     capture = notebook(note(1, "milk", stars=0), note(2, "eggs", stars=0)).post("/notes/1/star", {"x": 1}, None, 302)
     episode = updating(capture, {"title": "rice"}, note(1, "rice", stars=1)).load().episode()
     assert episode.request("PATCH", "/notes/2", {"title": "ham"}).body == note(2, "ham", stars=0)
+
+
+@pytest.mark.parametrize(("member", "reason"), [("note_ids", None), ("mail_ids", "contradicted")])
+def test_a_write_elsewhere_excuses_the_entities_that_it_names_by_type_and_id(member, reason):
+    capture = notebook().patch("/notes/1", {"title": "rice"}, note(1, "rice"))
+    capture.post("/jobs", {member: [2]}, {"queued": True}).get("/notes", [note(1, "rice")])
+    assert capture.plan(UPDATE).reason == reason

@@ -22,12 +22,12 @@ class Change(NamedTuple):
 class Transaction:
     """A state in the making. A refusal drops it, which is all that atomicity takes."""
 
-    __slots__ = ("changes", "doubted", "mint", "model", "state")
+    __slots__ = ("changes", "disturbed", "mint", "model", "state")
 
     def __init__(self, model: Model, state: State, mint: Mint) -> None:
         self.model, self.state, self.mint = model, state, mint
         self.changes: list[Change] = []
-        self.doubted: list[Entity] = []
+        self.disturbed: list[Entity] = []  # Other entities that the write is known to change, by no rule.
 
     def tick(self, tool: str) -> None:
         writes, called, loaded, removed = self.state.history
@@ -85,7 +85,7 @@ class Transaction:
                         self.doubt(dependent)
 
     def doubt(self, entity: Entity) -> Entity:
-        self.doubted.append(doubtful := entity._replace(doubtful=True))
+        doubtful = entity._replace(doubtful=True)
         self.state = self.state.swap(entity, doubtful)
         return doubtful
 

@@ -175,7 +175,7 @@ def _touch(transaction: Transaction, case: Case, call: Call, versions: list[Enti
             transaction.update(target, facts, ((clock.pointer, clock),), direct=False)
     for link in case.disturbs:
         for target in targets(link):
-            transaction.doubt(target)
+            transaction.disturbed.append(transaction.doubt(target))
 
 
 def _answer(transaction: Transaction, reply: Reply, written: list[_Written], facts: Facts) -> Result:

@@ -60,9 +60,17 @@ class Judge:
     def blame_side_effects(self, check: Check) -> None:
         """Where no write changed what was read, a mismatch is held against the writes on related paths."""
         path = tuple(segments_of(check.record.path))
-        for tool, calls in () if self.replica.ledger.pending(check.subject) else self.replica.calls.items():
+        is_explained = self.replica.ledger.pending(check.subject) or self._other_side_changed(check)
+        for tool, calls in () if is_explained else self.replica.calls.items():
             if calls.related(path) > self.previous(check):
                 self.findings.side_effect.setdefault(tool, check.record.ordinal)
+
+    def _other_side_changed(self, check: Check) -> bool:
+        """Whether a list of a user's groups differs after a write to a group's users, which leaves it stale."""
+        ends = {name: {link.target for link in each.links} for name, each in self.replica.model.types.items()}
+        own = ends.pop(check.view.type)
+        others = (name for name, theirs in ends.items() if theirs == own and len(own) == 2)
+        return any(at > self.previous(check) for name in others for at in self.replica.written[name].values())
 
     def report(self, check: Check, found: Difference) -> None:
         self.findings.mismatches.append(

@@ -24,13 +24,14 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """All but `observed_in` are by position in the timeline."""
+    """Records are named by their position in the timeline."""
 
     outcomes: Mapping[int, Sequence[Outcome]]
     shown: Mapping[int, Sequence[tuple[Key, Mapping[str, Json]]]]  # The entities that each read showed.
     initial: frozenset[int]  # The reads that the initial state was made from.
     # By an exemplar's position and type, the read that showed an effect which its own answer did not.
     observed_in: Mapping[tuple[int, str], int]
+    disturbing: frozenset[str]  # The tools seen to change, by no rule, each of several entities that they refer to.
     skew: float = 0  # How far the application's clock is ahead of the recorder's.
 
 

@@ -36,6 +36,7 @@ class ItemRead:
             self._resynchronise()
             self._show_again()
             return
+        self._take_unseen_fields()
         check, found = Check(self.call.tool, self.view, self.record, (self.view.type, self.key)), self._difference()
         exercised = judge.exercised(check)
         if found is None:
@@ -69,6 +70,15 @@ class ItemRead:
             return False
         scope = tuple(enumerate(self.key[:-1]))
         return replica.taint.happened or not is_listed(replica.model, replica.state, self.type, scope, hidden_too=True)
+
+    def _take_unseen_fields(self) -> None:
+        """An entity that only a briefer view had shown may have held anything in the fields that this one adds."""
+        replica, held = self.replica, self.held
+        if held and self.shown and (start := replica.model.start.get(held.type, held.key)):
+            always = {self.view.projection.names[name] for name in self.view.projection.always}
+            if unseen := always - start.fields.keys() - replica.model.reader(replica.state).complete(held).keys():
+                replica.take(held.type, held.key, {name: self.shown.get(name, MISSING) for name in unseen})
+                self.held = replica.state.get(held.type, held.key)
 
     def _difference(self) -> Difference | None:
         model, view, answer = self.replica.model, self.view, self.record.answer

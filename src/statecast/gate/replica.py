@@ -17,7 +17,7 @@ from statecast.gate.evidence import Evidence, Outcome
 from statecast.gate.ledger import Ledger
 from statecast.gate.overlap import RunningWrites
 from statecast.gate.prefixes import PathLog
-from statecast.gate.taint import Taint, segments_of
+from statecast.gate.taint import Taint, are_related, named_by, segments_of
 from statecast.model import Model
 from statecast.model.plans import Form, Plan, Reply
 from statecast.state import Entity, Key, State
@@ -80,6 +80,9 @@ class Replica:
         self.calls[tool].note(tuple(segments_of(record.path)), record.position)
         for change in transaction.changes:
             self._enter(tool, record, change)
+        for entity in transaction.disturbed:
+            if tool in self.evidence.disturbing or not are_related(self.model.types[entity.type].template, record.path):
+                self.taint.forget(entity.type, entity.key, record)
         for outcome in self.evidence.outcomes.get(record.position, ()):
             self.written[outcome.type][tool] = record.position
 
@@ -107,6 +110,8 @@ class Replica:
     def _unmodelled(self, record: Record) -> None:
         for type_ in self.model.types.values():
             self.taint.spread(self.state, type_, record)
+        for entity in named_by(self.model, self.state, record):
+            self.taint.forget(entity.type, entity.key, record)
         # Where the id is in the body, the path does not tell which entity the write was about.
         for outcome in self.evidence.outcomes.get(record.position, ()):
             for key in outcome.keys:

@@ -4,12 +4,17 @@ Its logs take a type's name followed by a key or the start of one, so one entry 
 """
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 from urllib.parse import unquote
 
 from statecast.capture import Record
 from statecast.gate.prefixes import NEVER, PathLog
+from statecast.model import Model
 from statecast.model.types import EntityType
-from statecast.state import Key, State
+from statecast.state import Entity, Key, State
+from statecast.values import nodes, spread, text_of
+from statecast.values.words import stems
 
 
 def segments_of(path: str) -> list[str]:
@@ -19,6 +24,18 @@ def segments_of(path: str) -> list[str]:
 def are_related(a: str, b: str) -> bool:
     """Whether one path or template is a prefix of the other, a parameter matching any segment."""
     return all(x == y or "{" in x or "{" in y for x, y in zip(segments_of(a), segments_of(b), strict=False))
+
+
+def named_by(model: Model, state: State, write: Record) -> Iterator[Entity]:
+    """The entities under other paths whose ids a write sends, if it also says their type, as `task_ids` does."""
+    members = nodes(write.body, 4)
+    said = stems(" ".join([write.path, *chain.from_iterable(write.query), *(str(at[-1]) for at, _ in members)]))
+    ids = {text_of(value) for _, member in members for value in spread(member, ()) if isinstance(value, str | int)}
+    for type_ in model.types.values():
+        noun = stems(segments_of(type_.template)[-1])
+        if noun and noun <= said and not (type_.is_document or are_related(type_.template, write.path)):
+            for id_ in sorted(ids):
+                yield from state.find(type_.name, ((len(type_.scope_fields), id_),))
 
 
 class Taint:

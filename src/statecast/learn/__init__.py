@@ -57,7 +57,9 @@ def _learn(capture: Capture, faults: Faults) -> Learned:
     planner = Planner(study, views, find_stamps(study), find_drift(study))
     built = {route.tool: _plan(study, planner, route, faults) for route in capture.routes if route.changes_state}
     plans = share_constraints({tool: plan for tool, plan in built.items() if isinstance(plan, Plan)})
-    return run_gate(study, model_of(study, views, plans), evidence_of(study), built, tuple(faults.messages))
+    return run_gate(
+        study, model_of(study, views, plans), evidence_of(study, planner.drift), built, tuple(faults.messages)
+    )
 
 
 def _plan(study: Study, planner: Planner, route: Route, faults: Faults) -> Plan | Withheld:

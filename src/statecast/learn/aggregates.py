@@ -44,7 +44,9 @@ def find_aggregates(study: Study) -> None:
                 continue
             found: Derivation | None = None
             if all(kind_of(value) == "number" and not read_clock(value) for value in filled):
-                found = _counter(study, subject, name, incoming, evidence)
+                found = _counter(study, subject, name, incoming, evidence) or _named_counter(
+                    study, subject, name, incoming, evidence
+                )
             elif all(isinstance(value, list) for value in filled):
                 found = _mirror(study, name, incoming, [each for each in samples if each.whole or name in each.shown])
             if found:
@@ -98,6 +100,18 @@ def _counter(
             if (unseen := _unseen(variant, name, evidence, may_lack)) is not None:
                 return replace(variant, unseen=unseen)
     return None
+
+
+def _named_counter(
+    study: Study, subject: Subject, name: str, incoming: list[Link], evidence: list[Sample]
+) -> Derivation | None:
+    """A counter that says what it counts need only hold until a write that no step explains."""
+    first = study.unmodelled[0].ordinal if study.unmodelled else None
+    earlier = [each for each in evidence if first is not None and each.ordinal < first]
+    named = [link for link in incoming if akin(name, names.noun(link.source))]
+    moved = len({(each.entity.key, each.shown[name]) for each in earlier}) > len({each.entity.key for each in earlier})
+    varied = len({each.shown[name] for each in earlier} - {0}) > 1
+    return _counter(study, subject, name, named, earlier) if named and (moved or varied) else None
 
 
 def _tallies(study: Study, name: str, incoming: list[Link]) -> Iterator[Tally]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from statecast.gate import Evidence, Outcome
+from statecast.learn.drift import Drift
 from statecast.learn.moments import starting_state
 from statecast.learn.staleness import outdated_recordings, related_writes
 from statecast.learn.steps import Step
@@ -49,7 +50,7 @@ def _indexed_start(study: Study, plans: dict[str, Plan]) -> State:
     return starting_state(study, indexed, counted)
 
 
-def evidence_of(study: Study) -> Evidence:
+def evidence_of(study: Study, drift: Drift) -> Evidence:
     outcomes: dict[int, list[Outcome]] = defaultdict(list)
     exemplars: dict[object, Step] = {}
     for step in (step for step in study.steps if step.old_key or step.key):
@@ -63,4 +64,5 @@ def evidence_of(study: Study) -> Evidence:
     initial = (
         r.position for subject, shown in places for r in shown.place.route.records if study.starts_from(subject, r)
     )
-    return Evidence(outcomes, showed, frozenset(initial), observed_in, study.skew)
+    disturbing = (route.tool for route, links in drift.items() if all(len(keys) > 1 for keys in links.values()))
+    return Evidence(outcomes, showed, frozenset(initial), observed_in, frozenset(disturbing), study.skew)

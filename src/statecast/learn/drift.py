@@ -12,17 +12,18 @@ from statecast.learn.side_effects import causes_of
 from statecast.learn.sightings import Sighting
 from statecast.learn.study import Study, Subject
 from statecast.rules.links import Link
+from statecast.state import Key
 from statecast.values import same
 from statecast.values.clocks import read_clock
 
-Drift = dict[Route, dict[Link, None]]
+Drift = dict[Route, dict[Link, set[Key]]]  # With the entities that were seen to change.
 
 
 def find_drift(study: Study) -> Drift:
     drift: Drift = defaultdict(dict)
     for subject in study.subjects.values():
         causes = causes_of(study, subject) if study.links_to(subject.name) else {}
-        spells: list[tuple[bool, set[tuple[Route, Link]]]] = []
+        spells: list[tuple[Key, bool, set[tuple[Route, Link]]]] = []
         for life in (life for life in subject.lives if life.key in causes):
             seen_at: dict[object, int] = {}
             for sighting in life.sightings:
@@ -31,12 +32,12 @@ def find_drift(study: Study) -> Drift:
                     (s.route, link) for link, s in causes[life.key] if link and since < s.record.position < position
                 }
                 if between and not subject.is_initial(sighting.record):
-                    spells.append((_has_drifted(study, subject, sighting), between))
+                    spells.append((life.key, _has_drifted(study, subject, sighting), between))
                 seen_at[sighting.shown] = position
-        harmless = {cause for drifted, between in spells if not drifted for cause in between}
-        for between in (between for drifted, between in spells if drifted):
+        harmless = {cause for _, drifted, between in spells if not drifted for cause in between}
+        for key, between in ((key, between) for key, drifted, between in spells if drifted):
             for route, link in sorted(between - harmless or between, key=lambda cause: study.links.index(cause[1])):
-                drift[route][link] = None
+                drift[route].setdefault(link, set()).add(key)
     return drift
 
 

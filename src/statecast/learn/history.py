@@ -43,7 +43,7 @@ class Life:
 def trace_lives(
     seen: Seen, steps: list[Step], epochs: Epochs, naming: Mapping[str, list[Step]], unmodelled: list[Record]
 ) -> list[Life]:
-    """`naming` has the steps of all types by each value that they sent. `unmodelled` are the writes that are no step."""
+    """`naming` has the steps of all types by each value that they sent. The `unmodelled` writes have no step."""
     lives: list[Life] = []
     alive: dict[Key, Life] = {}
     running: dict[Key | None, list[Record]] = defaultdict(list)

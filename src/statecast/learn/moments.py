@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from statecast.engine.transaction import Change, Transaction
 from statecast.errors import Refusal
@@ -40,6 +41,8 @@ def trace_moments(study: Study) -> None:
         if step.kind == "create":
             depth = len(step.target.draft.id_pointers[0])
             counted[step.type] += [at for at, value in nodes(step.after, depth) if value and split_serial(value)]
+    for each in chain.from_iterable(study.offspring.values()):
+        counted[each.shown.place.type.name] += [at for at, value in nodes(each.fields, 1) if split_serial(value)]
     for subject in study.subjects.values():
         for shown in subject.seen.shown:
             for reading in shown.readings:

@@ -32,7 +32,7 @@ def observe(capture: Capture) -> Study:
         own = [step for step in steps if step.target.seen is register.seen]
         lives = history.trace_lives(register.seen, own, epochs, naming, unmodelled)
         subjects[name] = _subject(capture, register, own, lives, epochs)
-    return Study(capture, subjects, targets, batches, steps, history.clock_skew(steps))
+    return Study(capture, subjects, targets, batches, steps, history.clock_skew(steps), unmodelled)
 
 
 def _subject(

@@ -28,6 +28,7 @@ from statecast.values import Pointer, nodes
 from statecast.values.words import stems
 
 _AUTHORIZATION = (401, 403, 407, 429)
+_CLASH_WORDS = frozenset({"already", "exist", "unique", "duplicate", "taken", "conflict"})
 
 
 class Attempt(NamedTuple):
@@ -64,7 +65,8 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
             ]
             for family in _families(study, subject, target, plan, attempts[0].facts.call)
         )
-        for constraint, is_sure in _chosen(next(filter(None, families), [Repeats(call.path, call.body)]), record):
+        likely = (family for family in families if family and _fits_the_answer(family, record))
+        for constraint, is_sure in _chosen(next(likely, [Repeats(call.path, call.body)]), record):
             constraints[repr(constraint)] = constraint, record if is_sure and record.rejected else None
     for source, link in _parents_in_path(study, plan):
         constraints.setdefault(repr(gone := Dangling(source, link.target, link.target_attribute)), (gone, None))
@@ -74,7 +76,7 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
 
 
 def _parents_in_path(study: Study, plan: Plan) -> list[tuple[Source, Link]]:
-    """The references that a create takes from its path or stands for, where the capture listed all that they could name."""
+    """The references that a create takes from its path or stands for, where the capture listed all their targets."""
     links = {
         link.field: link for link in study.links_from(plan.type) if frozenset() in study.subjects[link.target].covers
     }
@@ -138,6 +140,16 @@ def _is_unique(subject: Subject, pointer: Pointer, within: tuple[Pointer | int, 
     values = [tuple(tuple(each.texts(attribute)) for attribute in (pointer, *within)) for each in subject.initial]
     filled = [each for each in values if any(each[0])]
     return len(set(filled)) == len(filled)
+
+
+def _fits_the_answer(family: list[Constraint], record: Record) -> bool:
+    """A value can be held by chance while the call fails for another reason. Then the answer names another member."""
+    said = stems(orjson.dumps(record.answer).decode())
+    if not isinstance(family[0], Taken) or record.status == 409 or said & _CLASH_WORDS:
+        return True
+    taken = {each.source[-1] for each in family if isinstance(each, Taken)}
+    named = {source[-1] for source, _ in nodes(record.body, 3) if names.core(source[-1]) <= said}
+    return not named or bool(named & taken)
 
 
 def _chosen(candidates: list[Constraint], record: Record) -> list[tuple[Constraint, bool]]:

@@ -104,9 +104,6 @@ def find_touches(study: Study, stamps: Stamps, steps: list[Step]) -> tuple[Touch
 
 def find_offspring(study: Study) -> None:
     """An entity that no write of its own made came with the newest of the created entities that it points at."""
-    stepped = {step.record for step in study.steps}
-    writes = (r for route in study.capture.routes if route.changes_state for r in route.records if not r.rejected)
-    unknown = [record for record in writes if record not in stepped]
     memberships = {link.source for link in study.memberships}
     for subject in (each for each in study.subjects.values() if each.name not in memberships):
         made: dict[tuple[Link, str], list[Step]] = defaultdict(list)
@@ -128,7 +125,7 @@ def find_offspring(study: Study) -> None:
                 parent = max(parents, key=lambda step: step.record.position, default=None)
                 if parent and not any(
                     parent.record.position < each.position < position and are_related(each.path, subject.name)
-                    for each in unknown
+                    for each in study.unmodelled
                 ):
                     study.offspring.setdefault(parent, []).append(first)
 

@@ -82,6 +82,7 @@ class Study:
     batches: dict[str, Batch]
     steps: list[Step]
     skew: float
+    unmodelled: list[Record]  # The writes that are no step, in order.
     links: list[Link] = field(default_factory=list)
     pictures: dict[Link, Picture] = field(default_factory=dict)
     memberships: list[Link] = field(default_factory=list)

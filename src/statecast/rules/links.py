@@ -180,7 +180,7 @@ class Joined(Derivation):
 
 @dataclass(frozen=True, slots=True)
 class Borrowed(Derivation):
-    """The entity stands for another one in some collection, as a group's member does for a user, and shows its field."""
+    """The entity stands for another one, as a group's member does for a user, and shows that one's field."""
 
     link: Link
     name: str

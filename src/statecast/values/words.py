@@ -7,7 +7,15 @@ UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _SERIAL = re.compile(r"([A-Za-z]{0,10}[-_]?)(\d{1,19})", re.ASCII)
 _EMPTY_WORDS = frozenset({"id", "uid", "uuid", "is", "has", "at", "on", "by", "to", "of", "api", "json"})
-_PLURALS = (("ies", "y"), ("sses", "ss"), ("uses", "us"), ("xes", "x"), ("ches", "ch"), ("shes", "sh"))
+_PLURALS = (
+    ("ies", "y"),
+    ("elves", "elf"),
+    ("sses", "ss"),
+    ("uses", "us"),
+    ("xes", "x"),
+    ("ches", "ch"),
+    ("shes", "sh"),
+)
 
 
 @lru_cache(maxsize=8192)

@@ -65,7 +65,7 @@ def numberings(field: Field) -> Iterator[Rule]:
 
 def templates(field: Field) -> Iterator[Rule]:
     """Text around other values. One example is enough only for a value that the application made up."""
-    if field.kind != "string" or read_clock(field.values[0]):
+    if field.kind != "string" or read_clock(field.values[0]) or _is_common(field):
         return
     facts, ids = field.facts, field.subject.seen.draft.id_pointers
     own: list[Source] = [("fields", *pointer) for pointer in field.ready]
@@ -76,6 +76,12 @@ def templates(field: Field) -> Iterator[Rule]:
     free = [source for source in texts if source[1:] in ids or (source in own and texts[source][0] not in sent)]
     if template := induce(field.values, texts, free + (path if field.in_answer else [])):
         yield template
+
+
+def _is_common(field: Field) -> bool:
+    """Whether every entity has the same text, so that a value found inside it is there by chance."""
+    held = [at(each.fields, field.pointer) for each in field.subject.initial]
+    return not field.varies and len(held) > 1 and all(each == field.values[0] for each in held)
 
 
 def dependencies(field: Field) -> Iterator[Rule]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -15,10 +17,11 @@ from statecast.rules.facts import Call, Source
 from statecast.rules.links import Reader
 from statecast.rules.pages import Habits, Page
 from statecast.rules.roles import Query, Role, understand
-from statecast.state import Entity, Where
+from statecast.state import Entity, Key, Where
 from statecast.values import Json, Pointer, kind_of
 
 _SAMPLES = 40
+_MOST_LATER_READS = 100  # Each costs a pass over the collection. The gate checks the rest.
 
 
 @dataclass(eq=False)
@@ -53,18 +56,33 @@ class Trial:
 
 def trials_of(study: Study, subject: Subject, shown: Shown) -> list[Trial]:
     trials: dict[object, Trial] = {}
-    for reading in shown.readings:
+    lost = _lost_after(study, subject)
+    later = [each for each in shown.readings if not subject.is_initial(each.record)]
+    earlier = [each for each in shown.readings if subject.is_initial(each.record)]
+    for reading in earlier + later[:: len(later) // _MOST_LATER_READS + 1]:
         state, unsure = study.moment(reading.record)
         listed = [entity for each in reading.sightings if (entity := state.get(subject.name, each.key))]
         if reading.cut_down or len(listed) != len(shown.place.objects(reading.record)):
             continue
         where, keys = where_of(shown.place.addresses[0], reading.call), {entity.key for entity in listed}
-        pool = [e for e in state.find(subject.name, where) if e.key in keys or (subject.name, e.key) not in unsure]
+        pool = [
+            each
+            for each in state.find(subject.name, where)
+            if each.key in keys
+            or ((subject.name, each.key) not in unsure and reading.record.position < lost.get(each.key, math.inf))
+        ]
         arguments, initial = free_arguments(shown.place, reading.call), subject.is_initial(reading.record)
         trials[line_of(reading.call), state] = Trial(
             reading, arguments, where, study.reader(state), pool, listed, initial
         )
     return list(trials.values())
+
+
+def _lost_after(study: Study, subject: Subject) -> dict[Key, int]:
+    """For each entity, the first unmodelled write after its last sign of life, which may have removed it."""
+    positions = [each.position for each in study.unmodelled]
+    indexes = {life.key: bisect(positions, life.events[-1].record.position) for life in subject.lives if positions}
+    return {key: positions[index] for key, index in indexes.items() if index < len(positions)}
 
 
 def columns_of(subject: Subject) -> dict[Column, str]:
