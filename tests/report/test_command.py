@@ -1,3 +1,4 @@
+import io
 import json
 import re
 from pathlib import Path
@@ -98,3 +99,11 @@ def test_the_manual_names_every_member_of_the_json():
     rows = [found, *found["views"], *found["writes"], *found["mismatches"], *found["entity_types"], *references]
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/inspect.md").read_text(encoding="utf-8")))
     assert {name for row in rows for name in row} - documented == set()
+
+
+def test_text_that_the_terminal_cannot_encode_is_escaped(tmp_path, monkeypatch):
+    capture = Capture().get("/notes", [{"id": 1, "zoë": 1}]).get("/notes/1", {"id": 1, "zoë": 1})
+    capture.patch("/notes/1", {"title": "a"}, {"id": 1, "zoë": 77})
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding="ascii"))
+    assert main(["inspect", str(capture.save(tmp_path / "app.har"))]) == 0
+    assert rb"zo\xeb" in terminal.buffer.getvalue()

@@ -1,6 +1,7 @@
 """The `statecast` command. Each subcommand is a module with HELP, EXAMPLES, `configure` and `run`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -23,6 +24,8 @@ _EXAMPLES = """\
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and give its exit status, which is 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Captured text may not fit the terminal's encoding.
     options = _parser().parse_args(arguments)
     try:
         status: int = options.run(options)

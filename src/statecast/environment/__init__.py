@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -83,7 +85,8 @@ def load(
     capture = read_capture(paths, origin=origin, routes=routes, keep_secrets=keep_secrets, progress=progress)
     if progress:
         progress(f"learning from {len(capture.records)} records")
-    learned = learn(capture)
+    with _collector_paused():
+        learned = learn(capture)
     warnings = list(learned.faults)
     if not replay_only and learned.model.start.size > intake.ROOM:
         warnings.append(_TOO_LARGE)
@@ -93,6 +96,18 @@ def load(
     warnings += _check_budget(tools, os.fspath(paths[0]))
     offered = {tool.name: takes_body(model.routes[tool.name]) for tool in tools}
     return Environment(tools, replay_only, tuple(warnings), learned, model, model.start, offered)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Learning keeps nearly all that it makes, so collections would only walk it again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _check_budget(tools: tuple[Tool, ...], path: str) -> list[str]:
