@@ -76,3 +76,8 @@ def test_a_change_that_another_write_explains_leaves_the_lookup_a_read():
 def test_a_read_that_overlaps_the_lookup_counts_on_neither_side():
     capture = Capture().get("/notes/1", MILK).post("/notes/1/lookup", {}, {"ok": True}, 200, at=10, seconds=5)
     assert not is_write(capture.get("/notes/1", note(1, "changed"), at=12), "/notes/{note_id}/lookup")
+
+
+def test_a_login_is_withheld_with_no_advice_to_record_more():
+    capture = Capture().post("/login", {"user": "ada"}, {"ok": True}, 200).get("/notes", [{"id": 1}])
+    assert capture.plan("post_login").hint.startswith("Nothing needs recording")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from statecast.errors import UsageError
 
-HELP = "show what is served, what is not, why, and what to record next"
+HELP = "Show what is served, what is not, why, and what to record next."
 EXAMPLES = """\
   statecast inspect app.har
   statecast inspect app.har --html report.html

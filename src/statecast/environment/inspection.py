@@ -26,6 +26,7 @@ from statecast.values import MISSING, Json, Pointer, format_pointer
 
 _MOST_CITED = 8
 _NO_VIEW = "its answers show no entity, list or document that the state can hold"
+_NO_LOGIN = "Nothing needs recording: an agent uses the environment without signing in or out."
 HINTS = {
     "no-state-target": "Record a read of what it changes, as a list or an item, before and after calling it.",
     "body-unusable": "Record it again with a tool that keeps request bodies, sending a JSON object of at most 256 KiB.",
@@ -123,7 +124,7 @@ def _write(route: Route, verdict: Verdict) -> dict[str, Json]:
         "detail": verdict.detail,
         "contradicted_by": verdict.contradicted_by,
         "checked_record_ordinals": list(verdict.confirmed_by),
-        "hint": HINTS[verdict.reason] if verdict.reason else None,
+        "hint": verdict.reason and (_NO_LOGIN if route.is_session else HINTS[verdict.reason]),
         "required": [member_name(source) for source, member in members.items() if member.required],
         "accepted": [member_name(source) for source in members],
         "rules": list(_rules(plan)) if plan else [],
