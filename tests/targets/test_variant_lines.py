@@ -6,7 +6,6 @@ from serving.samples import declines, fresh, note
 
 MILK, EGGS, OAT = note(1, "milk"), note(2, "eggs"), note(1, "oat")
 COUNTED = [MILK | {"replies": 4}, EGGS | {"replies": 0}]
-TITLES = [{"title": "milk"}, {"title": "eggs"}]
 
 
 def plain():
@@ -19,7 +18,7 @@ def edited(capture):
 
 VARIANTS = [
     ("/notes?counts=true", COUNTED, "get_notes", "counts"),
-    ("/notes?fields=title", TITLES, "get_notes", "fields"),
+    ("/notes?fields=title", [{"title": "MILK"}, {"title": "EGGS"}], "get_notes", "fields"),
     ("/notes/1?counts=true", COUNTED[0], "get_notes_by_id", "counts"),
     ("/notes/1?fields=id,title", {"id": 1, "title": "milk"}, "get_notes_by_id", "fields"),
     ("/notes/1?fields=title", {"title": "milk"}, "get_notes_by_id", "fields"),

@@ -198,7 +198,7 @@ def _is_doubtful(page: Page, query: Query) -> bool:
 def _member(view: ListView, reader: Reader, entity: Entity, query: Query) -> Json:
     if view.counts_only:
         return None
-    shown = view.projection.of(reader.complete(entity))
+    shown = query.selected(view.projection.of(reader.complete(entity)))
     for pointer, derivation in query.expansions:
         shown = put(shown, pointer, derivation.value(reader, entity, MISSING))
     return shown

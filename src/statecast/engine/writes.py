@@ -82,7 +82,7 @@ def _held(transaction: Transaction, plan: Plan, call: Call) -> Entity | None:
 
 def _select(transaction: Transaction, plan: Plan, selector: Selector, call: Call) -> list[Entity]:
     model, state, where = transaction.model, transaction.state, where_of(selector.address, call)
-    query = understand(selector.roles, arguments_of(call))
+    query = understand(selector.roles, arguments_of(call._replace(body=None)))
     if query is None or not query.conditions:
         names = ", ".join(quoted(source[-1]) for source in selector.roles)
         raise Refusal("invalid_argument", f"this write needs a filter that the capture explains: {names}.")

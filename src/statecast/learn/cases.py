@@ -31,7 +31,9 @@ class Withheld(NamedTuple):
 
 def find_case(study: Study, subject: Subject, kind: Kind, examples: list[Example]) -> Case | Withheld:
     if subject.seen.draft.is_document:
-        return _document(study, subject, [each for each in examples if each.facts.before])
+        return _document(
+            study, subject, [e for e in examples if e.facts.before and isinstance(e.facts.call.body, dict)]
+        )
     if kind == "delete":
         return Case(kind, find_members(study, subject, examples, {}, {})[0])
     if not any(each.step.after for each in examples):

@@ -51,7 +51,8 @@ class Explainer:
         for field in sorted(later, key=lambda each: len(each.values[0]) if each.kind == "string" else 0):
             if rule := self._dependent(field):
                 self.rules[field.pointer] = rule
-                self.ready += [field.pointer] if isinstance(rule, Generated | Follow) and not self.in_answer else []
+                is_input = isinstance(rule, Generated | Follow) or field.is_identity
+                self.ready += [field.pointer] if is_input and not self.in_answer else []
             else:
                 self.unexplained.append(field.pointer)
 

@@ -17,11 +17,12 @@ from statecast.learn.replies import find_bulk_reply, find_reply
 from statecast.learn.side_effects import Stamps, find_spawns, find_touches
 from statecast.learn.study import Study, Subject
 from statecast.learn.targets import Target
+from statecast.learn.views.filters import signs_in
 from statecast.model.plans import Case, Kind, Plan, Selector
 from statecast.model.views import ItemView, ListView, View
-from statecast.rules.facts import Rule
+from statecast.rules.facts import Rule, Source
 from statecast.rules.generated import Token
-from statecast.rules.roles import Expression, Filter
+from statecast.rules.roles import Expression, Filter, Role
 from statecast.values import MISSING, Pointer
 from statecast.values.words import stems
 
@@ -70,7 +71,8 @@ class Planner:
             view = self.views.get(place.route.tool)
             if isinstance(view, ListView) and place.route.template == route.template:
                 roles = {s: role for s, role in view.roles.items() if isinstance(role, Filter | Expression)}
-                return Selector(target.scope, {s: role for s, role in roles.items() if s[-1] in route.query.values()})
+                used = {s: _with_signs_of(route, s, r) for s, r in roles.items() if s[-1] in route.query.values()}
+                return Selector(target.scope, used)
         return None
 
     def _cases(self, subject: Subject, kind: Kind, examples: list[Example]) -> list[Case] | Withheld:
@@ -95,6 +97,16 @@ class Planner:
             disturbs=tuple(link for link in self.drift.get(examples[0].step.route, ()) if link.source == subject.name),
             spawns=find_spawns(self.study, examples) if kind == "create" else (),
         )
+
+
+def _with_signs_of(route: Route, source: Source, role: Role) -> Role:
+    """A write may use an operator that no list did. The gate then tells whether it selects as its name says."""
+    if not isinstance(role, Filter):
+        return role
+    texts = [
+        value for record in route.records if record.succeeded for name, value in record.query if name == source[-1]
+    ]
+    return replace(role, operators=signs_in(texts) | dict(role.operators))
 
 
 def _unusable(route: Route, target: Target) -> Withheld | None:

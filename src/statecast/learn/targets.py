@@ -151,7 +151,12 @@ def _id_sources(draft: Draft, call: Call) -> Iterator[tuple[Source, Pointer | No
         is_own = about <= stems(noun) or about == {f"{singular(noun)}{id_name}"}
         if any(step in fields for step in source[1:]):
             continue  # It says something about the entity, and does not say which one.
-        if isinstance(value, list) and value and source[0] == "body" and (is_own or about <= {"entity", id_name}):
+        if (
+            isinstance(value, list)
+            and value
+            and source[0] == "body"
+            and (is_own or about <= {"entity", "key", id_name})
+        ):
             yield (*source, *draft.id_pointers[0]) if isinstance(value[0], dict) else source, source[1:]
         elif source[-1] == id_name or (names.is_id_name(source[-1]) and is_own):
             yield source, None

@@ -29,6 +29,10 @@ class Query:
     page: int | None = None  # From zero.
     end: int | None = None
     expansions: list[tuple[Pointer, Derivation]] = field(default_factory=list)
+    members: frozenset[str] | None = None  # The only ones to show of each entity.
+
+    def selected(self, shown: Json) -> Json:
+        return shown if self.members is None else {name: shown[name] for name in shown if name in self.members}
 
 
 def arguments_of(call: Call) -> dict[Source, Json]:
@@ -41,6 +45,10 @@ def arguments_of(call: Call) -> dict[Source, Json]:
 
 def texts_of(given: Json) -> tuple[str, ...]:
     return tuple(map(text_of, given)) if isinstance(given, list) else (text_of(given),)
+
+
+def names_in(given: Json) -> list[str]:
+    return [name.strip() for text in texts_of(given) for name in text.split(",")]
 
 
 class Role(ABC):
@@ -85,10 +93,12 @@ class Filter(Role):
         sign = next((sign for sign in self.operators if all(text.startswith(sign) for text in texts)), None)
         if sign is None:
             return False
-        texts = tuple(text.removeprefix(sign) for text in texts)
+        texts, is_set = tuple(text.removeprefix(sign) for text in texts), sign.startswith("in")
         if self.operators[sign] == "eq" and not isinstance(given, list):
-            texts = tuple(texts[0].split(","))
-        if (len(texts) > 1 and not self.several) or not all(map(self._understands, texts)):
+            texts = tuple((texts[0].removeprefix("(").removesuffix(")") if is_set else texts[0]).split(","))
+        elif self.operators[sign] == "like":
+            texts = tuple(text.replace("*", "%") for text in texts)
+        if (len(texts) > 1 and not (self.several or is_set)) or not all(map(self._understands, texts)):
             return False
         groups = [(text,) for text in texts] if self.several == "all" else [texts]
         query.conditions += [Condition((self.column,), self.operators[sign], group) for group in groups]
@@ -238,6 +248,23 @@ class Expand(Role):
 
     def describe(self) -> str:
         return f"adds related entities for {', '.join(map(quoted, self.table))}"
+
+
+@dataclass(frozen=True, slots=True)
+class Select(Role):
+    """The members to show of each entity. The application adds those in `unasked`, such as the id."""
+
+    known: frozenset[str]
+    unasked: frozenset[str]
+
+    def apply(self, given: Json, query: Query) -> bool:
+        if (asked := names_in(given)) == ["*"]:
+            return True
+        query.members = self.unasked.union(asked)
+        return self.known.issuperset(asked)
+
+    def describe(self) -> str:
+        return "chooses the members to show"
 
 
 def understand(roles: Mapping[Source, Role], arguments: Mapping[Source, Json]) -> Query | None:

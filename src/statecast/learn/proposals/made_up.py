@@ -29,8 +29,14 @@ def identities(field: Field) -> Iterator[Rule]:
         prefix = serial[0]
         if not prefix or all((split_serial(each) or (None,))[0] == prefix for each in samples):
             yield from _serial_ids(field, prefix, first.removeprefix(prefix or ""))
-    if field.kind == "string":
+    if field.kind == "string" and not all(map(_holds_sent_text, field.examples, field.values)):
         yield _token_like(field.pointer, [each for each in samples if len(each) == len(first)])
+
+
+def _holds_sent_text(example: Example, id_: str) -> bool:
+    """Such an id is made of the name that the call gave, and a random one would only look right."""
+    sent = (value for _, value in nodes(example.facts.call.body, 2) if isinstance(value, str) and len(value) > 2)
+    return not looks_random(id_) and any(text.casefold() in id_.casefold() for text in sent)
 
 
 def _serial_ids(field: Field, prefix: str | None, digits: str) -> Iterator[Rule]:

@@ -19,10 +19,11 @@ from statecast.learn.survey.places import (
     stem_of,
     unprojected,
 )
-from statecast.model.types import Address
+from statecast.model.types import Address, identity_in
 from statecast.rules.facts import Source
+from statecast.rules.roles import arguments_of
 from statecast.state import Attribute
-from statecast.values import Json, Pointer, at, nodes, text_of
+from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
 
 
 def arrays_of(capture: Capture, route: Route, answered: Answered) -> dict[int, Pointer]:
@@ -30,8 +31,9 @@ def arrays_of(capture: Capture, route: Route, answered: Answered) -> dict[int, P
     for other in capture.routes:
         if other.template == route.template and other.method in ("PUT", "PATCH"):
             held = answered[0][0].answer
-            if isinstance(held, dict) and any(isinstance(r.body, dict) and r.body.keys() & held for r in other.records):
-                return {}
+            sent = (each for record in other.records for each in nodes(record.body, 1))
+            if any((own := at(held, pointer)) is not MISSING and kind_of(own) == kind_of(v) for pointer, v in sent):
+                return {}  # A write replaces its members, so it is a document.
     found = {each.position: shapes.array_place(each.answer, noun) for each, _ in answered}
     if all(pointer is None for pointer in found.values()):
         found = {each.position: shapes.empty_array_place(each.answer, noun) for each, _ in answered}
@@ -62,6 +64,7 @@ def _list_place(draft: Draft, route: Route, answered: Answered, pointers: dict[i
 def _joined(draft: Draft, place: Place) -> bool:
     """A list is of a type when it is at the type's path, shows its entities, or has its name and shape."""
     stem, own = stem_of(place.route.template), stem_of(draft.name)
+    place.answered = _without_summaries(place, draft.id_pointers)
     objects = [found for record, _ in unprojected(place.answered)[:20] for found in place.objects(record)[:50]]
     sample = next(iter(draft.pool.values()), {})
     namesake = names.core(names.noun(own)) == names.core(names.noun(stem))
@@ -74,6 +77,17 @@ def _joined(draft: Draft, place: Place) -> bool:
     place.addresses = (address,)
     draft.add(place)
     return True
+
+
+def _without_summaries(place: Place, id_pointers: tuple[Pointer, ...]) -> Answered:
+    """Leaves out the few lines on which an argument turns the list into something else, such as counts by group."""
+    plain = unprojected(place.answered)
+    odd = {
+        record
+        for record, call in plain
+        if arguments_of(call) and any(identity_in(each, id_pointers) is None for each in place.objects(record)[:1])
+    }
+    return [each for each in place.answered if each[0] not in odd] if 2 * len(odd) < len(plain) else place.answered
 
 
 def _found_ids(draft: Draft, route: Route, answered: Answered) -> bool:
@@ -154,7 +168,9 @@ def found_list_type(
         return False
     draft = Draft(route.template, (), [None] * len(parameters_of(route.template)))
     place = _list_place(draft, route, answered, lists[route])
-    listed = [place.objects(record) for record, _ in unprojected(answered)]
+    if first := shapes.usual_identity([place.objects(unprojected(answered)[0][0])]):
+        place.answered = _without_summaries(place, (first,))
+    listed = [place.objects(record) for record, _ in unprojected(place.answered)]
     if id_pointer := shapes.usual_identity(listed):
         draft.id_pointers, place.addresses = (id_pointer,), (by_position(len(draft.scope_fields)),)
     elif not route.parameters and (composite := _composite_type(capture, route, listed)):

@@ -25,7 +25,7 @@ from statecast.rules.pages import (
     Repeated,
     Share,
 )
-from statecast.rules.roles import Cursor, Paging, Role
+from statecast.rules.roles import Cursor, Inert, Paging, Role
 from statecast.values import MISSING, Json, Pointer, at, kind_of, leaves, put, same
 from statecast.values.words import akin, stems, words
 
@@ -79,17 +79,29 @@ def find_envelopes(
     place: Place, roles: Mapping[Source, Role], columns: Mapping[Column, str], pages: Mapping[Trial, Page]
 ) -> tuple[list[Envelope], set[Pointer]]:
     """The route's envelopes, the one for calls that ask for none last, and the members that are minted."""
-    groups: dict[Pointer, dict[Trial, Page]] = {}
+    groups: dict[tuple[Pointer, Source | None], dict[Trial, Page]] = {}
+    adding = _adding_members(place, roles, list(pages))
     for trial, page in pages.items():
-        groups.setdefault(place.pointer_in(trial.record), {})[trial] = page
+        asked = adding if adding in trial.arguments else None
+        groups.setdefault((place.pointer_in(trial.record), asked), {})[trial] = page
     envelopes, minted = [], set[Pointer]()
-    for pointer, group in groups.items():
+    for (pointer, asked), group in groups.items():
         others = {source for trial in pages if trial not in group for source in trial.arguments}
         common = (s for s in next(iter(group)).arguments if s not in others and all(s in e.arguments for e in group))
-        envelope = _envelope(place, roles, columns, group, minted)
-        envelopes.append(replace(envelope, pointer=pointer, when=next(common, None) if len(groups) > 1 else None))
+        when = asked or (next(common, None) if any(other != pointer for other, _ in groups) else None)
+        envelopes.append(replace(_envelope(place, roles, columns, group, minted), pointer=pointer, when=when))
     envelopes.sort(key=lambda envelope: envelope.when is None)
     return envelopes, minted
+
+
+def _adding_members(place: Place, roles: Mapping[Source, Role], trials: list[Trial]) -> Source | None:
+    """The argument that selects nothing, but with which alone the envelope has some member, such as a total."""
+    for source in (source for source, role in roles.items() if isinstance(role, Inert)):
+        asked = [members_of(place, each).keys() for each in trials if source in each.arguments]
+        rest = [members_of(place, each).keys() for each in trials if source not in each.arguments]
+        if asked and rest and set(asked[0]).intersection(*asked).difference(*rest):
+            return source
+    return None
 
 
 def _envelope(

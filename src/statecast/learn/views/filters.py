@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from statecast.learn import names
 from statecast.learn.study import Subject
@@ -31,6 +31,7 @@ _OPERATOR_WORDS = {
 }
 _SIGNS = {
     **{f"{word}{mark}": test for word, test in _OPERATOR_WORDS.items() if len(word) < 4 for mark in ".:"},
+    "is.": "eq",
     "like.": "like",
     "ilike.": "like",
     ">=": "gte",
@@ -63,7 +64,7 @@ def filters(
     """On the columns that the argument names, or else on the others in which a listed entity has the asked value."""
     operator = next((_OPERATOR_WORDS[word] for word in reversed(_words(source)) if word in _OPERATOR_WORDS), None)
     texts = {text for trial in trials for text in texts_of(trial.arguments[source])}
-    signs = {sign: test for sign, test in _SIGNS.items() if any(text.startswith(sign) for text in texts)}
+    signs = signs_in(texts)
     unsigned = any(not text.startswith(tuple(signs)) for text in texts)
     fullest = max(trials, key=lambda each: (not _WILDCARDS & set(texts_of(each.arguments[source])), len(each.listed)))
     for column in sorted(columns, key=lambda each: len(each.pointer) > 1 and names.identity_rank(each.pointer[-1])):
@@ -75,6 +76,11 @@ def filters(
                 operators = signs | ({"": test} if unsigned else {})
                 for several in _combinations(source, trials):
                     yield Filter(column, operators, columns[column], several, _WILDCARDS & texts)
+
+
+def signs_in(texts: Collection[str]) -> dict[str, str]:
+    """The operators that these values start with, as in `gte.5` or `>=5`."""
+    return {sign: test for sign, test in _SIGNS.items() if any(text.startswith(sign) for text in texts)}
 
 
 def _combinations(source: Source, trials: list[Trial]) -> list[str | None]:

@@ -16,6 +16,7 @@ from statecast.learn.views.common import absence_of, is_served, lines_of, needed
 from statecast.learn.views.envelopes import default_limit, find_envelopes, members_of, points_onward, reports_more
 from statecast.learn.views.expansions import find_expansions
 from statecast.learn.views.orders import find_hidden, find_order, place_pools
+from statecast.learn.views.selections import find_selections
 from statecast.learn.views.trials import Trial, columns_of, trials_of
 from statecast.model.views import Envelope, Line, ListView, View, line_of
 from statecast.rules.conditions import Column
@@ -46,9 +47,11 @@ def list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
             }
             cover = frozenset(trial.where) | narrowing
             subject.covers[cover] = not habits.hides(query) or subject.covers.get(cover, False)
+    projection = projection_for(study, subject, shown)
+    roles.update(find_selections(study, subject, shown, projection, habits, dict(roles)))
     return ListView(
         type=subject.name,
-        projection=projection_for(study, subject, shown),
+        projection=projection,
         roles=roles,
         needed=needed_of(shown, roles),
         lines=lines_of(subject, shown, roles),

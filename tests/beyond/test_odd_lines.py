@@ -1,0 +1,81 @@
+"""One unusual call must not cost a route what its other calls show."""
+
+import pytest
+from beyond.scripts import Script
+
+ROWS = [{"id": 1, "title": "milk", "state": "open"}, {"id": 2, "title": "eggs", "state": "done"}]
+SOY = ROWS[0] | {"title": "soy"}
+
+
+def notes():
+    script = Script().get("/notes", {"data": ROWS}).get("/notes?state=open", {"data": ROWS[:1]})
+    return script.get("/notes/1", {"data": ROWS[0]}).get("/notes/2", {"data": ROWS[1]})
+
+
+def renamed(script):
+    """An episode in which the second note has a title that the capture never showed."""
+    episode = script.patch("/notes/1", {"title": "soy"}, {"data": SOY}).get("/notes/1", {"data": SOY}).episode()
+    episode.request("PATCH", "/notes/2", {"title": "ham"})
+    return episode
+
+
+def test_a_line_that_sums_the_list_up_replays_and_the_others_are_computed():
+    counts = {"data": [{"state": "open", "count": 1}, {"state": "done", "count": 1}]}
+    episode = renamed(notes().get("/notes?group=state", counts))
+    listed, summed = episode.request("GET", "/notes?state=done"), episode.request("GET", "/notes?group=state")
+    assert (listed.body, listed.stale) == ({"data": [ROWS[1] | {"title": "ham"}]}, False)
+    assert (summed.body, summed.stale) == (counts, True)
+
+
+def test_an_argument_chooses_the_members_and_the_id_comes_unasked():
+    episode = renamed(
+        notes().get("/notes?fields=state", {"data": [{"id": 1, "state": "open"}, {"id": 2, "state": "done"}]})
+    )
+    chosen = episode.request("GET", "/notes?fields=title&state=done")
+    assert (chosen.body, chosen.stale) == ({"data": [{"id": 2, "title": "ham"}]}, False)
+    assert episode.request("GET", "/notes?fields=owner.name").stale
+
+
+def test_an_argument_adds_a_total_to_the_envelope():
+    episode = renamed(
+        notes()
+        .get("/notes?meta=total", {"meta": {"total": 2}, "data": ROWS})
+        .get("/notes?meta=total&state=open", {"meta": {"total": 1}, "data": ROWS[:1]})
+    )
+    asked, unasked = episode.request("GET", "/notes?meta=total&state=done"), episode.request("GET", "/notes")
+    assert (asked.body["meta"], asked.stale, list(unasked.body)) == ({"total": 1}, False, ["data"])
+
+
+def test_a_bulk_update_whose_member_is_named_like_the_envelope_leaves_the_list_a_list():
+    held = [row | {"state": "held"} for row in ROWS]
+    script = notes().patch("/notes", {"keys": [1, 2], "data": {"state": "held"}}, {"data": held})
+    episode = script.get("/notes", {"data": held}).episode()
+    episode.request("PATCH", "/notes", {"keys": [2], "data": {"state": "lost"}})
+    assert episode.request("GET", "/notes").body == {"data": [ROWS[0], ROWS[1] | {"state": "lost"}]}
+
+
+def test_an_id_that_is_made_of_a_sent_name_is_not_random():
+    def key(name):
+        return {"id": f"{name}.", "name": name}
+
+    script = Script().browse("/keys", [key("old")]).create("/keys", {"name": "spare"}, key("spare"))
+    episode = script.create("/keys", {"name": "main"}, key("main")).episode()
+    assert episode.request("POST", "/keys", {"name": "deploy"}).body == key("deploy")
+
+
+@pytest.mark.parametrize(("message", "is_unique"), [("title is too short", False), ("colour exists", True)])
+def test_a_held_value_is_taken_only_if_the_rejection_does_not_blame_another_member(message, is_unique):
+    rows = [{"id": n, "title": f"Tag {n}", "colour": colour} for n, colour in enumerate(("red", "blue", "pink"), 1)]
+    script = Script().browse("/tags", rows[:2]).post("/tags", {"title": "x", "colour": "red"}, {"error": message}, 400)
+    episode = script.create("/tags", {"title": "Tag 3", "colour": "pink"}, rows[2]).episode()
+    assert episode.request("POST", "/tags", {"title": "Another", "colour": "blue"}).status == (
+        400 if is_unique else 201
+    )
+
+
+def test_operators_in_the_value_take_new_values():
+    script = notes().get("/notes?title=like.*il*", {"data": ROWS[:1]}).get("/notes?id=in.(2,7)", {"data": ROWS[1:]})
+    episode = script.episode()
+    assert episode.request("GET", "/notes?title=like.eg*").body == {"data": ROWS[1:]}
+    assert episode.request("GET", "/notes?id=in.(1,5)").body == {"data": ROWS[:1]}
+    assert episode.request("GET", "/notes?id=gt.1").stale
