@@ -124,3 +124,52 @@ def test_each_fault_of_a_member_is_turned_down_for_a_new_call(member, recorded, 
     answer = episode.request("POST", "/notes", {"title": "jam", "rank": 9} | {member: new})
     assert (answer.status, answer.body) == (422, error)
     assert episode.request("POST", "/notes", {"title": "jam", "rank": 9}).status == 201
+
+
+def test_a_total_before_any_filter_ignores_a_new_filter():
+    script = Script().get("/notes", {"items": ROWS, "total": 7, "matching": 7})
+    episode = script.get("/notes?rank=3", {"items": [ROWS[3]], "total": 7, "matching": 1}).episode()
+    assert fresh(episode, "/notes?rank=1") == {"items": [ROWS[1], ROWS[4]], "total": 7, "matching": 2}
+
+
+@pytest.mark.parametrize(("shown", "expected"), [([1], [3]), ([1, 2, 3], [1, 2, 3])])
+def test_several_values_of_a_filter_combine_as_the_capture_shows(shown, expected):
+    held = [
+        note(1, "x", tags=["a", "b"]),
+        note(2, "y", tags=["a"]),
+        note(3, "z", tags=["a", "c"]),
+        note(4, "w", tags=[]),
+    ]
+    script = Script().get("/notes", held).get("/notes?tag=a&tag=b", [held[id_ - 1] for id_ in shown])
+    assert ids(script.episode(), "/notes?tag=a&tag=c") == expected
+
+
+@pytest.mark.parametrize(("after", "expected"), [([2, 3, 1], [1, 3, 2]), ([1, 2, 3], [1, 2, 3])])
+def test_an_update_moves_its_entity_last_only_if_it_did(after, expected):
+    held = {id_: note(id_, title) for id_, title in enumerate("mzd", 1)}
+    script = Script().browse("/notes", list(held.values())).update("/notes/1", {"title": "k"}, note(1, "k"))
+    episode = script.get("/notes", [(held | {1: note(1, "k")})[id_] for id_ in after]).episode()
+    episode.request("PATCH", "/notes/2", {"title": "b"})
+    assert ids(episode, "/notes") == expected
+
+
+@pytest.mark.parametrize("kept", [{"size": 1}, {}])
+def test_a_document_is_merged_at_every_depth_only_if_it_was(kept):
+    script = Script().get("/settings", {"font": {"name": "mono", "size": 1}, "theme": "dark"})
+    for name in ("serif", "slab"):
+        script.update("/settings", {"font": {"name": name}}, {"font": {"name": name} | kept, "theme": "dark"})
+    episode = script.episode()
+    episode.request("PATCH", "/settings", {"font": {"name": "sans"}})
+    assert fresh(episode, "/settings") == {"font": {"name": "sans"} | kept, "theme": "dark"}
+
+
+def test_a_parent_shows_only_its_newest_child_if_it_did():
+    def draft(id_, text, parent):
+        return {"id": id_, "text": text, "note_id": parent}
+
+    drafts = [draft(11, "one", 1), draft(12, "two", 1), draft(13, "six", 2)]
+    script = Script().browse("/notes", [note(1, "a", latest=[drafts[1]]), note(2, "b", latest=[drafts[2]])])
+    script.browse("/drafts", drafts).create("/drafts", {"text": "ten", "note_id": 2}, made := draft(14, "ten", 2))
+    episode = script.get("/notes/2", note(2, "b", latest=[made])).episode()
+    episode.request("POST", "/drafts", {"text": "new", "note_id": 1})
+    assert fresh(episode, "/notes/1")["latest"] == [draft(14, "new", 1)]
