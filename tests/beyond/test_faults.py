@@ -106,3 +106,11 @@ def test_a_list_whose_body_is_a_number_may_follow_writes():
     script = Script().post("/notes/filter", {}, [MILK, EGGS], 200).post("/notes", {"title": "tea"}, TEA)
     episode = loaded(script.delete("/notes/3").post("/notes/filter", 2**63, [MILK, EGGS], 200))
     assert episode.request("POST", "/notes/filter", {}).body == [MILK, EGGS]
+
+
+def test_an_update_that_only_a_batch_made_has_no_answer_of_its_own_to_give():
+    script = Script().browse("/notes", [MILK, EGGS]).put("/notes/3", {"title": "tea"}, TEA, 201).get("/notes/3", TEA)
+    request, ham = {"method": "PUT", "path": "/notes/2", "body": {"title": "ham"}}, EGGS | {"title": "ham"}
+    script.post("/batch", {"requests": [request]}, {"responses": [{"status": 200, "body": ham}]}, 200)
+    episode = loaded(script.get("/notes/2", ham))
+    assert declines(episode, "PUT", "/notes/2", {"title": "ham"})

@@ -79,3 +79,59 @@ def test_operators_in_the_value_take_new_values():
     assert episode.request("GET", "/notes?title=like.eg*").body == {"data": ROWS[1:]}
     assert episode.request("GET", "/notes?id=in.(1,5)").body == {"data": ROWS[:1]}
     assert episode.request("GET", "/notes?id=gt.1").stale
+
+
+def test_paging_and_sorting_may_be_named_inside_brackets():
+    rows = [*ROWS, {"id": 3, "title": "ham", "state": "open"}]
+    script = Script().browse("/notes", rows).get("/notes?filter[limit]=1&filter[skip]=1", rows[1:2])
+    episode = script.get("/notes?filter[order]=title", [rows[1], rows[2], rows[0]]).episode()
+    answer = episode.request("GET", "/notes?filter[limit]=2&filter[skip]=1&filter[order]=title")
+    assert (answer.body, answer.stale) == ([rows[2], rows[0]], False)
+
+
+def test_the_entity_is_the_part_of_an_envelope_that_the_list_shows():
+    def wrapped(row):
+        return {"id": row["id"], "result": row}
+
+    script = Script().get("/notes", ROWS).get("/notes/1", wrapped(ROWS[0])).get("/notes/2", wrapped(ROWS[1]))
+    episode = script.patch("/notes/1", {"title": "soy"}, wrapped(SOY)).get("/notes", [SOY, ROWS[1]]).episode()
+    episode.request("PATCH", "/notes/2", {"title": "ham"})
+    assert episode.request("GET", "/notes").body == [ROWS[0], ROWS[1] | {"title": "ham"}]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "reason"), [("5 seconds ago", "9 seconds ago", None), ("a", "b", "contradicted")]
+)
+def test_a_time_in_words_changes_by_itself(before, after, reason):
+    script = Script().browse("/notes", [row | {"seen": before} for row in ROWS])
+    script.patch("/notes/1", {"title": "soy"}, SOY | {"seen": before}).get("/notes/1", SOY | {"seen": after})
+    assert script.plan("patch_notes_by_id").reason == reason
+
+
+def rejecting(body, message):
+    rows = [row | {"size": 3} for row in ROWS]
+    script = Script().browse("/notes", rows).patch("/notes/2", body, {"error": message}, 400)
+    return script.update("/notes/1", {"state": "done", "size": 4}, rows[0] | {"state": "done", "size": 4}).episode()
+
+
+@pytest.mark.parametrize(
+    ("recorded", "message", "alike", "valid"),
+    [
+        ({"state": "lost"}, "state must be one of open, held, done; got lost", {"state": "gone"}, {"state": "held"}),
+        ({"size": 0}, "size must be at least 1", {"size": -2}, {"size": 9}),
+        ({"size": "many"}, "size must be a number", {"size": "a few"}, {"size": 9}),
+    ],
+)
+def test_a_rejected_kind_of_value_is_rejected_again(recorded, message, alike, valid):
+    episode = rejecting(recorded, message)
+    assert [episode.request("PATCH", "/notes/1", body).status for body in (recorded, alike, valid)] == [400, 400, 200]
+
+
+def test_a_message_that_lists_no_choices_rules_out_no_other_value():
+    assert rejecting({"state": "lost"}, "not now").request("PATCH", "/notes/1", {"state": "gone"}).status == 200
+
+
+def test_an_action_takes_the_member_that_its_one_call_sent():
+    done = ROWS[0] | {"state": "done"}
+    script = Script().browse("/notes", ROWS).post("/notes/1/finish", {"notify": False}, done, 200).get("/notes/1", done)
+    assert script.episode().request("POST", "/notes/1/finish", {"notify": False}).body == done

@@ -173,3 +173,8 @@ def test_a_parent_shows_only_its_newest_child_if_it_did():
     episode = script.get("/notes/2", note(2, "b", latest=[made])).episode()
     episode.request("POST", "/drafts", {"text": "new", "note_id": 1})
     assert fresh(episode, "/notes/1")["latest"] == [draft(14, "new", 1)]
+
+
+def test_one_word_in_lower_case_is_not_taken_for_a_slug():
+    episode = converting("Ann", "ann")
+    assert episode.request("POST", "/notes", {"title": "Bob_1@Mail.org"}).body["title"] == "bob_1@mail.org"

@@ -66,7 +66,8 @@ def _write(transaction: Transaction, plan: Plan, call: Call) -> Result:
         if plan.each is not None and not plan.cases[0].reply:
             raise Refusal("invalid_body", f"{quoted(plan.each[-1]) if plan.each else 'the body'} must be an array.")
         one = _apply(transaction, plan, call, _held(transaction, plan, call))
-        assert one.case.reply
+        if not one.case.reply:
+            raise Refusal("not_modelled", "the capture shows this only among other writes, so its answer is unknown.")
         return _answer(transaction, one.case.reply, [one], one.facts)
     assert plan.bulk_reply
     facts = replace(written[0].facts, call=call) if written else transaction.facts(call, plan.type)

@@ -11,7 +11,7 @@ from statecast.learn import names
 from statecast.learn.sightings import Sighting
 from statecast.learn.study import Study, Subject
 from statecast.model.types import Fact, shown_name
-from statecast.rules.links import Borrowed, Copy, Depth, Derivation, Link, Mirror, Picture, Reader, Tally
+from statecast.rules.links import Borrowed, Copy, Depth, Link, Mirror, Picture, Reader, Tally
 from statecast.state import Entity, Key, State, Where
 from statecast.values import MISSING, Json, at, kind_of, nodes, same, spread, text_of
 from statecast.values.clocks import read_clock
@@ -42,7 +42,7 @@ def find_aggregates(study: Study) -> None:
             evidence = [each for each in samples if name in each.shown]
             if not (filled := [each.shown[name] for each in evidence if each.shown[name]]):
                 continue
-            found: Derivation | None = None
+            found: Tally | Depth | Mirror | None = None
             if all(kind_of(value) == "number" and not read_clock(value) for value in filled):
                 found = _counter(study, subject, name, incoming, evidence) or _named_counter(
                     study, subject, name, incoming, evidence
@@ -53,7 +53,7 @@ def find_aggregates(study: Study) -> None:
                 _adopt(study, subject, name, found, evidence)
 
 
-def _adopt(study: Study, subject: Subject, name: str, found: Derivation, evidence: list[Sample]) -> None:
+def _adopt(study: Study, subject: Subject, name: str, found: Tally | Depth | Mirror, evidence: list[Sample]) -> None:
     subject.derived[name] = found
     study.readers.clear()
     study.links = [link for link in study.links if (link.source, link.field) != (subject.name, (name,))]
@@ -87,7 +87,7 @@ def _samples(study: Study, subject: Subject) -> list[Sample]:
 
 def _counter(
     study: Study, subject: Subject, name: str, incoming: list[Link], evidence: list[Sample]
-) -> Derivation | None:
+) -> Tally | Depth | None:
     trees = [link for link in incoming if link.source == subject.name and not link.many]
     varied = len({each.shown[name] for each in evidence} - {0}) > 1
     for tree in trees if stems(name) & {"depth", "level"} else ():
@@ -104,7 +104,7 @@ def _counter(
 
 def _named_counter(
     study: Study, subject: Subject, name: str, incoming: list[Link], evidence: list[Sample]
-) -> Derivation | None:
+) -> Tally | Depth | None:
     """A counter that says what it counts need only hold until a write that no step explains."""
     first = study.unmodelled[0].ordinal if study.unmodelled else None
     earlier = [each for each in evidence if first is not None and each.ordinal < first]

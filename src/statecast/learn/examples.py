@@ -9,7 +9,7 @@ from statecast.gate.comparison import CLOCK_WINDOW
 from statecast.learn.steps import UNKNOWN, Step
 from statecast.learn.study import Study
 from statecast.rules.facts import Facts, Rule
-from statecast.rules.generated import Clock, Generated
+from statecast.rules.generated import Clock, Generated, generate
 from statecast.rules.links import Link
 from statecast.values import MISSING, Json, Pointer, at, same, spread, text_of
 from statecast.values.clocks import read_clock
@@ -67,7 +67,7 @@ def example_of(study: Study, step: Step) -> Example:
     key = list((step.key or ())[:-1] if step.kind == "create" else step.old_key or ())
     fields = _present({**(before if isinstance(before, dict) else {}), **step.after, **step.presumed})
     now = step.record.start + study.skew
-    facts = Facts(step.call, study.reader(state), _unset, step.type, key, before, fields, now=now)
+    facts = Facts(step.call, study.reader(state), generate, step.type, key, before, fields, now=now)
     return Example(
         step, facts, step.after | step.presumed, {} if step.kind == "create" else step.before, study.capture.timed
     )
@@ -75,10 +75,6 @@ def example_of(study: Study, step: Step) -> Example:
 
 def _present(fields: dict[str, Json]) -> dict[str, Json]:
     return {name: value for name, value in fields.items() if value is not MISSING}
-
-
-def _unset(rule: Generated, facts: Facts) -> Json:
-    return UNKNOWN
 
 
 def _alike(a: Json, b: Json, link: Link | None) -> bool:

@@ -82,6 +82,7 @@ def find_members(
             or source[0] == "query"
             or (first.kind != "create" and _is_identity(subject, source))
             or first.kind == "delete"
+            or (always and first.target.is_action)
         ):
             members[source] = Member(kinds, required and bool(values[0]), tuple(distinct), example=values[0])
         else:

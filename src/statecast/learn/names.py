@@ -1,5 +1,6 @@
 """Common habits in the naming of things. They only propose; the capture decides."""
 
+import re
 from functools import lru_cache
 
 from statecast.capture import Capture
@@ -79,3 +80,9 @@ def root_of(capture: Capture, path: str) -> str:
 
 def says_slug(name: object) -> bool:
     return "slug" in str(name).lower()
+
+
+def innermost(name: object) -> str:
+    """The last named part of a query key such as `filter[order][0]`."""
+    parts = [part for part in re.split(r"[][]", str(name)) if part and not part.isdigit()]
+    return parts[-1] if parts else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 
 from statecast.learn.sightings import Epochs, Reading, Seen, Shown, Sighting
@@ -14,6 +15,7 @@ from statecast.values import Json, Pointer, at, leaves, nodes, same, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import looks_random, stems
 
+_RELATIVE_TIME = re.compile(r"(\d+|an?|a few) (second|minute|hour)s? ago")
 _REQUEST_WORDS = frozenset({"request", "trace", "took", "elapsed", "latency"})
 _TIMING_WORDS = _REQUEST_WORDS | {"duration", "ms", "time"}
 
@@ -64,6 +66,10 @@ def _differing(a: dict[str, Json], b: dict[str, Json]) -> list[str]:
 
 
 def _find_volatile(seen: Seen, epochs: Epochs) -> None:
+    for shown in seen.shown:
+        for sighting in (each.sightings[0] for each in shown.readings[:1] if each.sightings):
+            texts = ((name, value) for name, value in sighting.fields.items() if isinstance(value, str))
+            seen.volatile.update(name for name, text in texts if _RELATIVE_TIME.fullmatch(text))
     last: dict[tuple[Shown, Key, int | None], Sighting] = {}
     for sighting in seen.sightings:
         if (epoch := epochs.of(sighting.record)) is None:

@@ -18,13 +18,24 @@ from statecast.learn.study import Study, Subject
 from statecast.learn.targets import Target
 from statecast.model.plans import Plan
 from statecast.model.types import where_of
-from statecast.rules.constraints import FAULTS, Constraint, Dangling, Exists, InUse, Malformed, Repeats, Taken
+from statecast.rules.constraints import (
+    FAULTS,
+    Constraint,
+    Dangling,
+    Exists,
+    InUse,
+    Malformed,
+    NotAmong,
+    Repeats,
+    Taken,
+    offers,
+)
 from statecast.rules.facts import Call, Facts, Source
 from statecast.rules.fields import Take
 from statecast.rules.generated import generate
 from statecast.rules.links import Embed, Link
 from statecast.state import Attribute, Entity, State
-from statecast.values import Pointer, nodes
+from statecast.values import Pointer, at, nodes, text_of
 from statecast.values.words import stems
 
 _AUTHORIZATION = (401, 403, 407, 429)
@@ -63,7 +74,7 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
                 for each in family
                 if any(one.breaks(each) for one in attempts) and not any(ok.breaks(each) for ok in accepted)
             ]
-            for family in _families(study, subject, target, plan, attempts[0].facts.call)
+            for family in _families(study, subject, target, plan, attempts[0].facts.call, record)
         )
         likely = (family for family in families if family and _fits_the_answer(family, record))
         for constraint, is_sure in _chosen(next(likely, [Repeats(call.path, call.body)]), record):
@@ -82,9 +93,9 @@ def _parents_in_path(study: Study, plan: Plan) -> list[tuple[Source, Link]]:
     }
     rules = ((pointer, rule) for case in plan.cases for pointer, rule in case.rules if pointer in links)
     return [
-        (rule.source, links[at])
-        for at, rule in rules
-        if isinstance(rule, Take) and (rule.source[0] == "path" or links[at] in study.memberships)
+        (rule.source, links[pointer])
+        for pointer, rule in rules
+        if isinstance(rule, Take) and (rule.source[0] == "path" or links[pointer] in study.memberships)
     ]
 
 
@@ -108,7 +119,9 @@ def _echoes(plan: Plan) -> list[tuple[Source, Pointer]]:
     return list(dict.fromkeys((part.source, pointer) for pointer, part in rules if type(part) is Take))
 
 
-def _families(study: Study, subject: Subject, target: Target, plan: Plan, call: Call) -> Iterator[list[Constraint]]:
+def _families(
+    study: Study, subject: Subject, target: Target, plan: Plan, call: Call, record: Record
+) -> Iterator[list[Constraint]]:
     """The kinds of explanation, the most specific first."""
     if plan.addresses and all(case.kind == "create" for case in plan.cases):
         yield [Exists()]
@@ -118,12 +131,13 @@ def _families(study: Study, subject: Subject, target: Target, plan: Plan, call: 
     embeds = (part for case in plan.cases for _, rule in case.rules for part in rule.walk() if isinstance(part, Embed))
     yield [
         *(Dangling(each.source, each.link.target, each.by) for each in embeds if not each.inner),
-        *(Dangling(s, links[at].target, links[at].target_attribute) for s, at in _echoes(plan) if at in links),
+        *(Dangling(s, links[p].target, links[p].target_attribute) for s, p in _echoes(plan) if p in links),
     ]
     sources = dict.fromkeys(
         [*(s for s, _ in nodes(call.body, 3, ("body",))), *(s for c in plan.cases for s in c.members)]
     )
     yield [Malformed(source, fault) for source in sources for fault in ("is blank", "is null", "is negative")]
+    yield list(_choices(subject, plan, call, record))
     within = target.scope or tuple(
         (("key", part), part) for part in range(subject.seen.draft.id_part) if plan.addresses
     )
@@ -133,7 +147,26 @@ def _families(study: Study, subject: Subject, target: Target, plan: Plan, call: 
         for source, pointer in _echoes(plan)
         if source[0] == "body" and pointer not in links and _is_unique(subject, pointer, attributes)
     ]
-    yield [Malformed(source, fault) for fault in FAULTS for source in sources]
+    faults = [each for each in FAULTS if each != "is missing" or record.method != "PATCH"]
+    yield [Malformed(s, fault) for fault in faults for s in sources if _may_have(subject, plan, s, fault)]
+
+
+def _choices(subject: Subject, plan: Plan, call: Call, record: Record) -> Iterator[NotAmong]:
+    """Where the message lists every value that a field was seen to hold, it is taken to list all that it may."""
+    for source, pointer in (each for each in _echoes(plan) if each[0][0] == "body"):
+        held = {
+            value for each in subject.versions if (value := at(each.entity.fields, pointer)) and isinstance(value, str)
+        }
+        message = orjson.dumps(record.answer).decode().replace(text_of(call.get(source)) or "\0", "")
+        if len(held) > 1 and all(offers(message, value) for value in held):
+            yield NotAmong(source, message)
+
+
+def _may_have(subject: Subject, plan: Plan, source: Source, fault: str) -> bool:
+    """A few accepted calls lack many a fault by chance, so no held value may have it either."""
+    pointers = [pointer for echoed, pointer in _echoes(plan) if echoed == source]
+    held = (at(each.fields, pointer) for pointer in pointers for each in subject.initial)
+    return fault in ("is missing", "is sent") or not any(map(FAULTS[fault], held))
 
 
 def _is_unique(subject: Subject, pointer: Pointer, within: tuple[Pointer | int, ...]) -> bool:
@@ -188,7 +221,7 @@ def _carried(constraint: Constraint, origin: Plan, plan: Plan) -> Constraint | N
     if isinstance(constraint, Malformed) and constraint.fault in ("is missing", "is sent"):
         return None
     if (
-        isinstance(constraint, Dangling | Malformed)
+        isinstance(constraint, Dangling | Malformed | NotAmong)
         and (pointer := dict(_echoes(origin)).get(constraint.source)) in echoed
     ):
         return replace(constraint, source=echoed[pointer])

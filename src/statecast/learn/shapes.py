@@ -9,10 +9,6 @@ from statecast.values import Json, Pointer, at, nodes, text_of
 from statecast.values.words import akin, stems
 
 
-def is_scalar(value: Json) -> bool:
-    return isinstance(value, str | int | float)
-
-
 def is_name(value: Json) -> bool:
     """Whether a value could name an entity."""
     return isinstance(value, str | int) and not isinstance(value, bool)

@@ -55,5 +55,5 @@ def _shaping_arguments(shown: Shown, asked: Asked, members: Members, epochs: Epo
 
 
 def _expands(source: Source) -> bool:
-    said = stems(str(source[-1]))
+    said = stems(names.innermost(source[-1]))
     return bool(said) and said <= names.EXPANDING_WORDS

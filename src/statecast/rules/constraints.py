@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from statecast.rules.conditions import as_number
 from statecast.rules.facts import Facts, Source, name_source
 from statecast.rules.links import Link
 from statecast.state import Attribute, Entity
-from statecast.values import MISSING, Json, Pointer, format_pointer, same, spread, text_of
+from statecast.values import MISSING, Json, Pointer, format_pointer, kind_of, same, spread, text_of
 
 
 class Constraint(ABC):
@@ -82,6 +84,11 @@ FAULTS: Mapping[str, Callable[[Json], bool]] = {
     "is null": lambda value: value is None,
     "is blank": lambda value: value == "",
     "is negative": lambda value: isinstance(value, int | float) and value < 0,
+    "is not positive": lambda value: kind_of(value) == "number" and value <= 0,
+    "is no number": lambda value: (
+        isinstance(value, str) and as_number(value) is None and value not in ("true", "false")
+    ),
+    "has no @": lambda value: isinstance(value, str) and "@" not in value,
     "holds a space": lambda value: isinstance(value, str) and " " in value,
 }
 
@@ -96,6 +103,25 @@ class Malformed(Constraint):
 
     def describe(self) -> str:
         return f"{name_source(self.source)} {self.fault}"
+
+
+@dataclass(frozen=True, slots=True)
+class NotAmong(Constraint):
+    """The sent text is none of the choices, which a rejection spelled out."""
+
+    source: Source
+    message: str
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        value = facts.get(self.source)
+        return isinstance(value, str) and bool(value) and not offers(self.message, value)
+
+    def describe(self) -> str:
+        return f"{name_source(self.source)} is none of its choices"
+
+
+def offers(message: str, choice: str) -> bool:
+    return re.search(rf"(?<![\w-]){re.escape(choice)}(?![\w-])", message, re.IGNORECASE) is not None
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,11 +39,11 @@ DIGESTS = {"the MD5 of": 32, "the SHA-1 of": 40, "the SHA-256 of": 64}  # With t
 CONVERSIONS: Mapping[str, Callable[[Json], Json]] = {
     "the number in": _on_text(lambda text: int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else MISSING),
     "the text of": lambda value: text_of(value) if kind_of(value) == "number" else MISSING,
-    "the slug of": _on_text(slugify),
     "the lower case of": _on_text(str.lower),
     "the upper case of": _on_text(str.upper),
     "the trimmed text of": _on_text(str.strip),
     "what follows the sign in": _on_text(lambda text: text.lstrip("#@")),
+    "the slug of": _on_text(slugify),
     "the comma-separated parts of": _on_text(lambda text: [part.strip() for part in text.split(",") if part.strip()]),
     "the sorted members of": _sorted,
     "the length of": lambda value: len(value) if isinstance(value, list) else _size(value),

@@ -68,9 +68,6 @@ class Derivation(ABC):
     @abstractmethod
     def value(self, reader: Reader, entity: Entity, stored: Json) -> Json: ...
 
-    @abstractmethod
-    def describe(self) -> str: ...
-
 
 class Reader:
     """Reads one state's entities with their derived fields."""
@@ -159,9 +156,6 @@ class Copy(Derivation):
         target = self.link.named(reader.state, text_of(at(copy, self.link.inner)), entity.key)
         return self.picture.refresh(reader, target, copy) if target else copy
 
-    def describe(self) -> str:
-        return f"a copy of what it names in {self.link.target}"
-
 
 @dataclass(frozen=True, slots=True)
 class Joined(Derivation):
@@ -174,9 +168,6 @@ class Joined(Derivation):
         copies = [self.picture.draw(reader, target) for target in self.link.targets(reader.state, entity)]
         return copies if self.link.many else copies[0] if copies else stored
 
-    def describe(self) -> str:
-        return f"a copy of what {self.link.describe()} names"
-
 
 @dataclass(frozen=True, slots=True)
 class Borrowed(Derivation):
@@ -188,9 +179,6 @@ class Borrowed(Derivation):
     def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
         targets = self.link.targets(reader.state, entity)
         return reader.value(targets[0], self.name) if targets else stored
-
-    def describe(self) -> str:
-        return f"that of the same entity in {self.link.target}"
 
 
 @dataclass(frozen=True, slots=True)

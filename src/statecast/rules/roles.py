@@ -260,7 +260,7 @@ class Select(Role):
     def apply(self, given: Json, query: Query) -> bool:
         if (asked := names_in(given)) == ["*"]:
             return True
-        query.members = self.unasked.union(asked)
+        query.members = self.unasked.union(asked, query.members or ())
         return self.known.issuperset(asked)
 
     def describe(self) -> str:

@@ -15,7 +15,7 @@ from statecast.values.words import akin
 
 
 def echoes(field: Field, source: Source) -> Iterator[Rule]:
-    if names.says_slug(field.name) and field.closeness(source) == Closeness.OTHER_NAME:
+    if names.says_slug(field.name) and field.closeness(source) > Closeness.SAME_NAME:
         yield Convert(source, "the slug of")  # A slug of one word looks like a copy.
     if field.may_repeat(source):
         yield from _additions(field, source)

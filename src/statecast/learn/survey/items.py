@@ -46,9 +46,13 @@ def found_item(types: list[Draft], route: Route, answered: Answered, lists: dict
     if not (found := shapes.identity_places(asked, hint)):
         return False
     pointer, id_pointer = found[0]
+    listed = _listed(route, lists)
+    # An envelope may repeat the id. The entity is then the part that is most like those of the list.
+    holding = (inner for inner, field in found if field == id_pointer)
+    pointer = max(holding, key=lambda inner: _likeness(at(asked[0][0], inner), listed))
     if pointer[-1:] == (0,) and (source[0] != "path" or any(len(at(a, pointer[:-1]) or ()) != 1 for a, _ in asked)):
         return False
-    if pointer and _listed_whole(route, lists, pointer + id_pointer):
+    if pointer and any(at(each, pointer + id_pointer) for each in listed):  # The id's object is only a member.
         pointer, id_pointer = (), pointer + id_pointer
     objects = [(at(answer, pointer), text) for answer, text in asked]
     others = list(
@@ -89,13 +93,20 @@ def found_item(types: list[Draft], route: Route, answered: Answered, lists: dict
     return True
 
 
-def _listed_whole(route: Route, lists: dict[Route, dict[int, Pointer]], id_pointer: Pointer) -> bool:
-    """Whether the collection's list shows that the id's object is a member of the entity, not the entity."""
-    for other, pointers in lists.items():
-        if stem_of(other.template) == stem_of(collection_of(route.template)):
-            records = (each for each in other.records if each.position in pointers)
-            return any(at(each.answer, (*pointers[each.position], 0, *id_pointer)) for each in records)
-    return False
+def _listed(route: Route, lists: dict[Route, dict[int, Pointer]]) -> list[Json]:
+    """The first entity of each list of the route's collection."""
+    return [
+        at(each.answer, (*pointers[each.position], 0))
+        for other, pointers in lists.items()
+        if stem_of(other.template) == stem_of(collection_of(route.template))
+        for each in other.records
+        if each.position in pointers
+    ]
+
+
+def _likeness(found: Json, listed: list[Json]) -> int:
+    shared = (found.keys() & each.keys() for each in listed if isinstance(each, dict) and isinstance(found, dict))
+    return max(map(len, shared), default=0)
 
 
 def _other_field(found: dict[str, Json], text: str, id_pointer: Pointer) -> Pointer | None:

@@ -151,8 +151,8 @@ def complete(key: list[str | None]) -> Key | None:
 
 def projects(source: Source, given: Json) -> bool:
     """Whether an argument asks for some fields only."""
-    said = stems(str(source[-1]))
-    return bool(said) and said <= names.PROJECTING_WORDS and texts_of(given) != ("*",)
+    parts = (stems(part) for part in str(source[-1]).split("["))
+    return any(said and said <= names.PROJECTING_WORDS for said in parts) and texts_of(given) != ("*",)
 
 
 def unprojected(answered: Answered) -> Answered:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from statecast.learn import names
 from statecast.learn.study import Subject
 from statecast.learn.views.filters import filters, names_column, search
 from statecast.learn.views.orders import NEWEST_FIRST, clock_columns, is_in_order
@@ -40,15 +41,18 @@ _SORT_WORDS = frozenset(
     {"sort", "order", "ordering", "orderby", "sortby", "direction", "dir", "reverse", "desc", "asc"}
 )
 _SEARCH_WORDS = frozenset({"q", "query", "search", "term", "keyword", "text", "filter", "pattern"})
+_FIELD_WORDS = frozenset({"where", "aggregate"})  # What follows these is a field, even one named `count`.
 _MOST_TRIALS = 16
 
 
 def paging_of(source: Source) -> str | None:
-    return _PAGING.get("".join(words(str(source[-1]))))
+    """By the whole name, as in `page[size]`, else by its last part, as in `filter[limit]`."""
+    whole, last = ("".join(words(name)) for name in (str(source[-1]), names.innermost(source[-1])))
+    return _PAGING.get(whole) or (None if _FIELD_WORDS & stems(str(source[-1])) else _PAGING.get(last))
 
 
 def sorts(source: Source) -> bool:
-    found = stems(str(source[-1]))
+    found = stems(names.innermost(source[-1]))
     return bool(found & _SORT_WORDS) and found <= _SORT_WORDS | {"by", "field", "key", "column"}
 
 

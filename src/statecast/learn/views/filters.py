@@ -24,7 +24,7 @@ _OPERATOR_WORDS = {
     **dict.fromkeys(("lte", "le", "max", "until"), "lte"),
     **dict.fromkeys(("gt", "after"), "gt"),
     **dict.fromkeys(("lt", "before"), "lt"),
-    **dict.fromkeys(("like", "ilike", "contains", "icontains", "ic", "search", "pattern"), "contains"),
+    **dict.fromkeys(("like", "ilike", "contains", "icontains", "containsi", "ic", "search", "pattern"), "contains"),
     **dict.fromkeys(("startswith", "istartswith", "prefix"), "starts"),
     **dict.fromkeys(("ne", "neq", "not", "exclude"), "ne"),
     **dict.fromkeys(("eq", "exact", "in", "any", "all"), "eq"),
@@ -47,7 +47,11 @@ _NEAR_MISSES = {"gte": ["gt"], "lte": ["lt"], "gt": ["gte"], "lt": ["lte"], "con
 
 def names_column(subject: Subject, source: Source, column: Column) -> bool:
     """Whether an argument's name says this field, once its operator and the list's own name are taken out."""
-    said = [word for word in _words(source) if word not in _OPERATOR_WORDS and word not in ("filter", "where", "by")]
+    said = [
+        word
+        for word in _words(source)
+        if word not in _OPERATOR_WORDS and word not in ("filter", "filters", "where", "by")
+    ]
     about, own = names.core(" ".join(said)), stems(names.noun(subject.name))
     about = about - own if about - own and len(source) > 2 else about
     spellings = (column.pointer[0], column.pointer[-1], " ".join(map(str, column.pointer)))
