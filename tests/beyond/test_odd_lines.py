@@ -135,3 +135,17 @@ def test_an_action_takes_the_member_that_its_one_call_sent():
     done = ROWS[0] | {"state": "done"}
     script = Script().browse("/notes", ROWS).post("/notes/1/finish", {"notify": False}, done, 200).get("/notes/1", done)
     assert script.episode().request("POST", "/notes/1/finish", {"notify": False}).body == done
+
+
+def test_an_action_seen_once_does_not_set_a_whole_array_for_every_entity():
+    rows = [row | {"payments": [{"amount": row["id"], "void": False}]} for row in ROWS]
+    void = rows[0] | {"payments": [{"amount": 1, "void": True}]}
+    script = Script().browse("/notes", rows).post("/notes/1/cancel", None, void, 200).get("/notes/1", void)
+    assert script.plan("post_notes_cancel").reason == "unexplained-change"
+
+
+def test_an_answer_that_is_not_reproduced_is_labelled_despite_an_unrelated_write():
+    script = Script().browse("/notes", ROWS).post("/mail", {"to": "ann"}, {"sent": True})
+    script.update("/notes/1", {"title": "soy"}, SOY).patch("/notes/1", {"title": "oat"}, {"id": 1, "title": "oat"})
+    episode = script.patch("/notes/1", {"title": "rye"}, SOY | {"title": "rye"}).episode()
+    assert episode.request("PATCH", "/notes/2", {"title": "ham"}).stale

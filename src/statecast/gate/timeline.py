@@ -40,8 +40,10 @@ class _Gate:
 
     def _write(self, route: Route, record: Record) -> None:
         """A write's own answer decides no verdict. One that is not reproduced labels the tool's answers stale."""
+        written = ((each.type, key) for each in self.evidence.outcomes.get(record.position, ()) for key in each.keys)
+        is_unknown = any(self.replica.taint.is_unknown(*each) for each in written)
         result = self.replica.write(route, record)
-        if result is None or "stale" in result.provenance or self.replica.taint.happened or record.answer_problem:
+        if result is None or "stale" in result.provenance or is_unknown or record.answer_problem:
             return
         plan = self.model.plans[route.tool]
         volatile = self.model.types[plan.type].volatile if plan.type else ()

@@ -131,8 +131,13 @@ def conditionals(field: Field) -> Iterator[Rule]:
 
 
 def constants(field: Field) -> Iterator[Rule]:
-    """A plain update must be seen to set the same value twice, and may not drop a field."""
+    """An update must be seen to set the same value twice, and may not drop a field. An action sets a simple one."""
     if field.varies and not (field.link and field.link.embedded):
         return
-    if not field.updating or field.is_action or (len(field.changes) > 1 and field.values[0] is not MISSING):
+    is_elaborate = field.kind in ("array", "object") and field.values[0] and not field.link
+    if (
+        not field.updating
+        or (field.is_action and not is_elaborate)
+        or (len(field.changes) > 1 and field.values[0] is not MISSING)
+    ):
         yield Constant(field.values[0])

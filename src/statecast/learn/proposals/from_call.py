@@ -105,6 +105,8 @@ def lookups(field: Field, source: Source) -> Iterator[Rule]:
     """A member that the application stores otherwise: as one of its own objects, or just as it did when recorded."""
     if source[0] != "body" or names.core(source[-1]) != names.core(field.name) or names.says_secret(field.name):
         return
+    if field.name in source[1:-1]:
+        return  # The call sends the whole object, which is explained member by member.
     pairs = list(zip(field.sent(source), field.values, strict=True))
     echoed = any(same(sent, stored) and sent is not None for sent, stored in pairs)
     if (
