@@ -149,3 +149,13 @@ def test_an_answer_that_is_not_reproduced_is_labelled_despite_an_unrelated_write
     script.update("/notes/1", {"title": "soy"}, SOY).patch("/notes/1", {"title": "oat"}, {"id": 1, "title": "oat"})
     episode = script.patch("/notes/1", {"title": "rye"}, SOY | {"title": "rye"}).episode()
     assert episode.request("PATCH", "/notes/2", {"title": "ham"}).stale
+
+
+def test_an_action_elsewhere_names_its_entity_by_the_types_noun():
+    rows = [{"id": id_, "paused": False} for id_ in ("a7Kq2mZ9x1", "b3Lr8nY4w2", "c5Ms6pX2v3")]
+    script = Script().browse("/config/devices", rows)
+    for row in rows[:2]:
+        script.post(f"/system/pause?device={row['id']}").get(f"/config/devices/{row['id']}", row | {"paused": True})
+    episode = script.episode()
+    episode.request("POST", "/system/pause?device=c5Ms6pX2v3")
+    assert [each["paused"] for each in episode.request("GET", "/config/devices").body] == [False, False, True]

@@ -149,6 +149,7 @@ def _id_sources(draft: Draft, call: Call) -> Iterator[tuple[Source, Pointer | No
     for source, value in [*nodes(call.body, 2, ("body",)), *nodes(call.query, 1, ("query",))]:
         about = names.core(source[-1]) - names.ID_WORDS - names.LIST_MEMBERS
         is_own = about <= stems(noun) or about == {f"{singular(noun)}{id_name}"}
+        is_noun = source[0] == "query" and about == stems(noun)
         if any(step in fields for step in source[1:]):
             continue  # It says something about the entity, and does not say which one.
         if (
@@ -158,7 +159,7 @@ def _id_sources(draft: Draft, call: Call) -> Iterator[tuple[Source, Pointer | No
             and (is_own or about <= {"entity", "key", id_name})
         ):
             yield (*source, *draft.id_pointers[0]) if isinstance(value[0], dict) else source, source[1:]
-        elif source[-1] == id_name or (names.is_id_name(source[-1]) and is_own):
+        elif source[-1] == id_name or (names.is_id_name(source[-1]) and is_own) or is_noun:
             yield source, None
 
 
