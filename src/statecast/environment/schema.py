@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from statecast import limits
@@ -39,7 +39,8 @@ class StoredState(TypedDict):
     format: Literal["statecast-state/v1"]
     state_evidence_id: NotRequired[str]
     types: NotRequired[list[dict[str, Any]]]
-    entities: NotRequired[list[StoredEntity]]
+    # Each call into Python lets another thread run while a large state is checked.
+    entities: NotRequired[list[Annotated[StoredEntity, AfterValidator(lambda entity: entity)]]]
     documents: NotRequired[list[StoredDocument]]
 
 

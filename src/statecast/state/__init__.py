@@ -105,11 +105,12 @@ class State:
             for mark, value in _marks(entity, layouts[entity.type]):
                 marks[mark] = max(value, marks.get(mark, value))
             size += entity.size
+        # Generators let other threads run while a large type's maps are built.
         tables = {
             name: Table(
                 layout,
-                HashTrieMap(rows[name]),
-                HashTrieMap({entry: HashTrieSet(keys) for entry, keys in index[name].items()}),
+                HashTrieMap(pair for pair in rows[name].items()),
+                HashTrieMap((entry, HashTrieSet(key for key in keys)) for entry, keys in index[name].items()),
             )
             for name, layout in layouts.items()
         }
