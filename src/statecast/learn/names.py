@@ -31,6 +31,7 @@ def identity_rank(name: object) -> int:
     return len(USUAL_IDENTITIES) + (0 if parts and parts[-1] in ID_WORDS else 1 if OTHER_HANDLES & set(parts) else 2)
 
 
+@lru_cache(maxsize=16384)
 def is_handle(name: object) -> bool:
     """Whether a field of this name may be what other entities know an entity by."""
     return identity_rank(name) < len(USUAL_IDENTITIES) or str(name).lower() in OTHER_HANDLES
