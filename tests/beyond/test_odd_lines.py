@@ -159,3 +159,14 @@ def test_an_action_elsewhere_names_its_entity_by_the_types_noun():
     episode = script.episode()
     episode.request("POST", "/system/pause?device=c5Ms6pX2v3")
     assert [each["paused"] for each in episode.request("GET", "/config/devices").body] == [False, False, True]
+
+
+def test_a_state_loads_back_after_a_create_copied_an_entity_that_no_read_showed_at_the_start():
+    ann = {"id": 7, "name": "ann"}
+    made = {"id": 3, "title": "tea", "state": "open", "author": ann}
+    script = Script().get("/notes", []).create("/notes", {"title": "tea"}, made).get("/notes", [made])
+    episode = script.patch("/users/7", {"name": "ann"}, ann).get("/users/7", ann).episode()
+    episode.request("POST", "/notes", {"title": "ham"})
+    state = episode.get()
+    episode.add(state)
+    assert episode.get() == state

@@ -7,9 +7,12 @@ Elsewhere the entity is doubtful, so the answers that show it are labelled stale
 from statecast.errors import StateError
 from statecast.model import Model
 from statecast.model.plans import Plan
-from statecast.model.types import EntityType
+from statecast.model.types import EntityType, split_view_field
 from statecast.rules.constraints import Dangling
-from statecast.rules.links import Link
+from statecast.rules.edits import Include
+from statecast.rules.facts import Rule
+from statecast.rules.fields import Constant, IfSent, Keep, Take
+from statecast.rules.links import Embed, Link
 from statecast.state import Entity, Key, State
 from statecast.values import MISSING, Json, at, format_pointer, quoted, text_of
 
@@ -26,7 +29,8 @@ def contradicts_collection(type_: EntityType, key: Key, fields: Json) -> bool:
 def with_references_checked(model: Model, state: State, places: Places) -> State:
     for link in (link for type_ in model.types.values() for link in type_.links if link.field):
         strays = _strays(model, state, link)
-        if strays and _is_enforced(model, link):
+        # A route's own value may only have been filled in from the common field, which is checked for itself.
+        if strays and not split_view_field(str(link.field[0])) and _is_enforced(model, link):
             index, name = min((places[entity.type, entity.key], name) for name, entity in strays)
             problem = f"{quoted(name)} names nothing in {link.target}"
             raise StateError(f"/entities/{index}/fields{format_pointer(link.field)}", problem)
@@ -49,14 +53,26 @@ def _dangling(state: State, link: Link) -> set[str]:
 
 def _is_enforced(model: Model, link: Link) -> bool:
     """Whether every served write keeps this reference whole."""
-    writers = [plan for plan in model.plans.values() if _writes(plan, link)]
-    checked = link.embedded or (bool(writers) and all(_checks(plan, link) for plan in writers))
+    cases = [(plan, case) for plan in model.plans.values() for case in plan.cases]
+    effects = [(plan, plan.type, case.rules) for plan, case in cases]
+    effects += [(plan, each.type, each.rules) for plan, case in cases for each in case.spawns]
+    effects += [(plan, plan.also.type, plan.also.cases[0].rules) for plan, _ in cases if plan.also]
+    writers = [
+        (plan, part)
+        for plan, type_, rules in effects
+        for pointer, rule in rules
+        if type_ == link.source and pointer[:1] == link.field[:1]
+        for part in rule.walk()
+    ]
+    checked = (link.embedded or bool(writers)) and all(_keeps_whole(plan, part, link) for plan, part in writers)
     return checked and not _may_orphan(model, link)
 
 
-def _writes(plan: Plan, link: Link) -> bool:
-    written = (pointer[:1] for case in plan.cases for pointer, _ in case.rules)
-    return plan.type == link.source and link.field[:1] in written
+def _keeps_whole(plan: Plan, rule: Rule, link: Link) -> bool:
+    """A constant, say, may name an entity that is gone, or that no read ever showed."""
+    if isinstance(rule, Constant):
+        return not rule.constant
+    return isinstance(rule, Embed | IfSent | Keep | Include) or (type(rule) is Take and _checks(plan, link))
 
 
 def _checks(plan: Plan, link: Link) -> bool:
