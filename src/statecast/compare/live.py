@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode, urlsplit
 import orjson
 
 from statecast import limits
+from statecast.capture.bodies import FORM
 from statecast.compare.recording import Call, Reply
 from statecast.compare.secrets import Secrets
 from statecast.errors import UsageError
@@ -17,7 +18,6 @@ from statecast.values import Json, flaw, text_of
 _SECONDS = 30
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([ -~]*)", re.ASCII)
 _PUBLIC_HEADERS = ("accept", "content-", "host", "origin", "referer", "user-agent")
-_FORM = "application/x-www-form-urlencoded"
 
 
 class LiveApplication:
@@ -83,7 +83,7 @@ def _encode(call: Call) -> tuple[bytes | None, dict[str, str]]:
         return None, {}
     if isinstance(call.body, dict) and "form" in call.media_type:
         fields = {name: value if isinstance(value, list) else text_of(value) for name, value in call.body.items()}
-        return urlencode(fields, doseq=True).encode(), {"content-type": _FORM}
+        return urlencode(fields, doseq=True).encode(), {"content-type": FORM}
     is_text = isinstance(call.body, str) and "json" not in call.media_type
     data = call.body.encode() if is_text else orjson.dumps(call.body)
     return data, {"content-type": call.media_type or "application/json"}

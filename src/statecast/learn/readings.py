@@ -26,6 +26,7 @@ def collect(draft: Draft, epochs: Epochs) -> Seen:
     _key_objects(seen)
     _find_volatile(seen, epochs)
     for shown in seen.shown:
+        seen.volatile.update(_relative_times(shown))
         _find_request_ids(shown)
         _read_envelope(shown, epochs)
     _separate_views(seen, epochs)
@@ -66,10 +67,6 @@ def _differing(a: dict[str, Json], b: dict[str, Json]) -> list[str]:
 
 
 def _find_volatile(seen: Seen, epochs: Epochs) -> None:
-    for shown in seen.shown:
-        for sighting in (each.sightings[0] for each in shown.readings[:1] if each.sightings):
-            texts = ((name, value) for name, value in sighting.fields.items() if isinstance(value, str))
-            seen.volatile.update(name for name, text in texts if _RELATIVE_TIME.fullmatch(text))
     last: dict[tuple[Shown, Key, int | None], Sighting] = {}
     for sighting in seen.sightings:
         if (epoch := epochs.of(sighting.record)) is None:
@@ -82,6 +79,13 @@ def _find_volatile(seen: Seen, epochs: Epochs) -> None:
             else:
                 seen.volatile.update(_differing(earlier.fields, sighting.fields))
         last[sighting.shown, sighting.key, epoch] = sighting
+
+
+def _relative_times(shown: Shown) -> list[str]:
+    """The fields in which a place's first entity says how long ago something was."""
+    sightings = shown.readings[0].sightings if shown.readings else []
+    fields = sightings[0].fields if sightings else {}
+    return [name for name, value in fields.items() if isinstance(value, str) and _RELATIVE_TIME.fullmatch(value)]
 
 
 def is_minted(pointer: Pointer, values: list[Json]) -> bool:

@@ -151,13 +151,18 @@ def _families(
     yield [Malformed(s, fault) for fault in faults for s in sources if _may_have(subject, plan, s, fault)]
 
 
+def _message(record: Record) -> str:
+    return orjson.dumps(record.answer).decode()
+
+
 def _choices(subject: Subject, plan: Plan, call: Call, record: Record) -> Iterator[NotAmong]:
     """Where the message lists every value that a field was seen to hold, it is taken to list all that it may."""
+    whole = _message(record)
     for source, pointer in (each for each in _echoes(plan) if each[0][0] == "body"):
         held = {
             value for each in subject.versions if (value := at(each.entity.fields, pointer)) and isinstance(value, str)
         }
-        message = orjson.dumps(record.answer).decode().replace(text_of(call.get(source)) or "\0", "")
+        message = whole.replace(text_of(call.get(source)) or "\0", "")
         if len(held) > 1 and all(offers(message, value) for value in held):
             yield NotAmong(source, message)
 
@@ -177,8 +182,7 @@ def _is_unique(subject: Subject, pointer: Pointer, within: tuple[Pointer | int, 
 
 def _fits_the_answer(family: list[Constraint], record: Record) -> bool:
     """A value can be held by chance while the call fails for another reason. Then the answer names another member."""
-    said = stems(orjson.dumps(record.answer).decode())
-    if not isinstance(family[0], Taken) or record.status == 409 or said & _CLASH_WORDS:
+    if not isinstance(family[0], Taken) or record.status == 409 or (said := stems(_message(record))) & _CLASH_WORDS:
         return True
     taken = {each.source[-1] for each in family if isinstance(each, Taken)}
     named = {source[-1] for source, _ in nodes(record.body, 3) if names.core(source[-1]) <= said}
@@ -189,7 +193,7 @@ def _chosen(candidates: list[Constraint], record: Record) -> list[tuple[Constrai
     """Of several that fit, the application's own message names the true ones. Failing that, the rest refuse."""
     if isinstance(candidates[0], Repeats | InUse):
         return [(each, isinstance(each, InUse)) for each in candidates]
-    said = stems(orjson.dumps(record.answer).decode())
+    said = stems(_message(record))
     members = [(each, getattr(each, "source", ("",))[-1]) for each in candidates]
     if named := [each for each, name in members if names.core(name) and names.core(name) <= said]:
         return [(each, True) for each in named]

@@ -11,14 +11,12 @@ from statecast.engine.writes import split_call
 from statecast.learn import names, shapes
 from statecast.learn.register import Register, lone_ids
 from statecast.learn.sightings import Seen, Sighting
-from statecast.learn.survey.places import Draft, by_position, ends_in_parameter, stem_of
+from statecast.learn.survey.places import Answered, Draft, by_position, ends_in_parameter, stem_of
 from statecast.model.types import Address, where_of
 from statecast.rules.facts import Call, Source
 from statecast.state import Attribute, Key
 from statecast.values import Json, Pointer, at, leaves, nodes, spread, text_of
 from statecast.values.words import akin, looks_random, singular, stems
-
-Calls = list[tuple[Record, Call]]
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def _common_prefix(stem: str, template: str) -> int:
     return length - 1
 
 
-def _at_item(register: Register, route: Route, calls: Calls) -> Target | None:
+def _at_item(register: Register, route: Route, calls: Answered) -> Target | None:
     seen, stem = register.seen, stem_of(route.template)
     for place in seen.draft.places:
         if not place.is_list and stem_of(place.route.template) == stem:
@@ -107,7 +105,7 @@ def _at_item(register: Register, route: Route, calls: Calls) -> Target | None:
     return Target(seen, ((*scope, (source, next(known, id_part))),))
 
 
-def _at_collection(register: Register, route: Route, calls: Calls) -> Target | None:
+def _at_collection(register: Register, route: Route, calls: Answered) -> Target | None:
     seen, stem = register.seen, stem_of(route.template)
     places = (each for each in seen.draft.places if each.is_list and stem_of(each.route.template) == stem)
     if place := next(places, None):
@@ -131,7 +129,7 @@ def _at_collection(register: Register, route: Route, calls: Calls) -> Target | N
     return None
 
 
-def _array_of_objects(calls: Calls, draft: Draft) -> Pointer | None:
+def _array_of_objects(calls: Answered, draft: Draft) -> Pointer | None:
     """The member in which a bulk create sends its entities, if that is all that its body holds."""
     body = calls[0][1].body
     if isinstance(body, dict) and len(body) == 1 and not any(body.keys() & each for each in draft.pool.values()):
@@ -163,7 +161,9 @@ def _id_sources(draft: Draft, call: Call) -> Iterator[tuple[Source, Pointer | No
             yield source, None
 
 
-def _in_body(register: Register, route: Route, calls: Calls, distinctive: bool, new_too: bool = False) -> Target | None:
+def _in_body(
+    register: Register, route: Route, calls: Answered, distinctive: bool, new_too: bool = False
+) -> Target | None:
     draft = register.seen.draft
     if (scope := _scope_sources(draft, route, calls[0][1])) is None:
         return None
@@ -205,7 +205,7 @@ def _scope_sources(draft: Draft, route: Route, call: Call) -> Address | None:
     return tuple(address)
 
 
-def _linked_create(route: Route, calls: Calls, registers: list[Register]) -> Target | None:
+def _linked_create(route: Route, calls: Answered, registers: list[Register]) -> Target | None:
     """A POST whose answer gives an id that some type's reads show only from then on, or whose array they show."""
     for register in registers if route.method in ("POST", "PUT") else ():
         draft = register.seen.draft

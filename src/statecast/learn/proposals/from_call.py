@@ -62,7 +62,7 @@ def conversions(field: Field, source: Source) -> Iterator[Rule]:
         if clock := next(filter(None, map(read_clock, field.values)), None):
             yield Reformat(source, clock[1])
     elif source[0] == "body" and field.kind == "string" and all(isinstance(each, str) and each for each in sent):
-        if field.varies or sent != field.values or names.says_slug(field.name):
+        if field.varies or sent != field.values:
             yield Convert(source, "the slug of")
         yield from (Convert(source, name) for name, length in DIGESTS.items() if len(field.values[0]) == length)
     elif source[0] == "body" and field.kind == "number" and isinstance(sent[0], str | list):
