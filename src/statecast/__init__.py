@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from statecast.errors import CaptureError, Refusal, StatecastError, StateError, TaskError, UsageError
+from statecast.errors import CaptureError, Refusal, RulesError, StatecastError, StateError, TaskError, UsageError
 
 if TYPE_CHECKING:
     from statecast.environment import Answer, Environment, Episode, Tool, load
@@ -16,6 +16,7 @@ __all__ = [
     "Episode",
     "Grade",
     "Refusal",
+    "RulesError",
     "StateError",
     "StatecastError",
     "Task",

@@ -24,6 +24,10 @@ class TaskError(StatecastError):
     """A task is malformed, or cannot tell a right episode from a wrong one."""
 
 
+class RulesError(StatecastError):
+    """A rules file cannot be run, or the capture refutes it. The message names its file and line."""
+
+
 class UsageError(StatecastError):
     """An option, or a file or address that an option names, cannot be used."""
 

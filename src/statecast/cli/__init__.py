@@ -1,4 +1,8 @@
-"""The `statecast` command. Each subcommand is a module with HELP, EXAMPLES, `configure` and `run`."""
+"""The `statecast` command.
+
+Each subcommand is a module with HELP, EXAMPLES, `configure` and `run`. It takes one capture or more, unless its
+CAPTURES is "*" for any number or None for none.
+"""
 
 import argparse
 import io
@@ -6,12 +10,13 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from statecast.errors import StatecastError
 
-_COMMANDS = ("serve", "inspect", "compare", "grade", "export")
+_COMMANDS = ("record", "inspect", "explore", "refine", "serve", "compare", "tasks", "grade", "export")
 
 _DESCRIPTION = "Turn a HAR recording of a web application into a stateful, deterministic MCP environment."
 _EXAMPLES = """\
@@ -45,10 +50,11 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="statecast", **_presentation(_DESCRIPTION, _EXAMPLES))
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _COMMANDS:
+    for name in filter(lambda name: find_spec(f"statecast.cli.{name}"), _COMMANDS):
         module = import_module(f"statecast.cli.{name}")
         command = commands.add_parser(name, help=module.HELP, **_presentation(module.HELP, module.EXAMPLES))
-        _add_capture_options(command)
+        if how_many := getattr(module, "CAPTURES", "+"):
+            _add_capture_options(command, how_many)
         module.configure(command)
         command.set_defaults(run=module.run)
     return parser
@@ -63,11 +69,11 @@ def _presentation(description: str, examples: str) -> dict[str, Any]:
     }
 
 
-def _add_capture_options(command: argparse.ArgumentParser) -> None:
+def _add_capture_options(command: argparse.ArgumentParser, how_many: str) -> None:
     command.add_argument(
         "captures",
         metavar="CAPTURE",
-        nargs="+",
+        nargs=how_many,
         type=Path,
         help="a HAR file or Playwright .zip; several form one timeline",
     )
@@ -84,6 +90,7 @@ def _add_capture_options(command: argparse.ArgumentParser) -> None:
         help="a path template such as /users/{name}, used in place of the inferred one (repeatable)",
     )
     group.add_argument("--keep-secrets", action="store_true", help="do not replace tokens and passwords")
+    group.add_argument("--strict", action="store_true", help="serve no guess: withhold a write that needs one")
 
 
 class _ShowVersion(argparse.Action):

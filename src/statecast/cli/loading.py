@@ -23,6 +23,7 @@ def load_environment(options: argparse.Namespace) -> Environment:
             routes=tuple(options.routes),
             keep_secrets=options.keep_secrets,
             replay_only=getattr(options, "replay_only", False),
+            strict=options.strict,
             progress=_show_progress if on_terminal else None,
         )
     finally:

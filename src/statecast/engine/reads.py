@@ -101,7 +101,7 @@ def show_item(model: Model, state: State, view: ItemView, call: Call, entity: En
         if type_.is_document
         else {"source": "state", "view": "item", "type": view.type, "collection": collection, "id": entity.key[-1]}
     )
-    return Result(record, body, provenance, line is not None).labelled(entity.doubtful)
+    return Result.like(record, body, provenance, line is not None).labelled(entity.is_stale)
 
 
 def _read_list(model: Model, state: State, view: ListView, call: Call) -> Result | None:
@@ -158,7 +158,7 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
         body = _fill(envelope, base, page, [_member(view, reader, each, query) for each in page.shown])
         unruled = envelope.vague or (envelope.vague_when_cut and page.is_cut) or _is_unordered(view, page, query)
         stale = bool(unruled) and (line is None or is_outdated(model, state, call.tool))
-        result = Result(record, body, provenance | {"membership": "all"}, line is not None)
+        result = Result.like(record, body, provenance | {"membership": "all"}, line is not None)
         return Listed(result.labelled(stale or _is_doubtful(page, query)), page.shown, page, query)
     if line is None or not line.record.succeeded:
         return None
@@ -167,7 +167,7 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
     body = line.record.answer
     if line.members:
         body = put(body, line.pointer, [_member(view, reader, entity, query) for entity in shown])
-    result = Result(line.record, body, provenance | {"membership": "recorded"}, True)
+    result = Result.like(line.record, body, provenance | {"membership": "recorded"}, True)
     return Listed(result.labelled(is_outdated(model, state, call.tool)), shown, None, query)
 
 
@@ -192,7 +192,7 @@ def _shaping(view: ListView, call: Call) -> dict[tuple[str | int, ...], Json]:
 
 def _is_doubtful(page: Page, query: Query) -> bool:
     rivals_agree = all(rival.holds(page.reader, each) for rival in query.rivals for each in page.matched)
-    return not rivals_agree or any(each.doubtful for each in page.matched)
+    return not rivals_agree or any(each.is_stale for each in page.matched)
 
 
 def _member(view: ListView, reader: Reader, entity: Entity, query: Query) -> Json:

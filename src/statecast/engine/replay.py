@@ -39,7 +39,8 @@ def replay(model: Model, state: State, call: Call, reason: str) -> Result:
         return had == asked, len(had & asked), shared_names, -len(had ^ asked), early, record.succeeded, latest
 
     record, had = max(candidates, key=closeness)
-    result = Result(record, record.answer, {"source": "recording", "reason": reason}, had == asked, record.location)
+    provenance = {"source": "recording", "reason": reason}
+    result = Result.like(record, record.answer, provenance, had == asked, record.location)
     return result.labelled(record.ordinal in model.outdated or is_outdated(model, state, call.tool))
 
 

@@ -8,7 +8,7 @@ from statecast.model import Model
 from statecast.model.plans import FieldRules
 from statecast.rules.facts import Call, Facts, Mint
 from statecast.rules.links import Link
-from statecast.state import Entity, History, State, Where
+from statecast.state import WHOLE, Entity, History, State, Where
 from statecast.values import MISSING, Json, Pointer, at, flaw, format_pointer, put, quoted, text_of
 
 
@@ -58,7 +58,7 @@ class Transaction:
     def update(self, old: Entity, facts: Facts, rules: FieldRules, direct: bool = True) -> Entity:
         _run(rules, facts)
         position = self.state.next_position if self.model.types[old.type].placement == "rewritten" else old.position
-        new = self._settled(old, Entity(old.type, old.key, facts.fields, position, (), old.doubtful))
+        new = self._settled(old, Entity(old.type, old.key, facts.fields, position, (), old.uncertain))
         self.replace(Change(old, new, rules, facts if direct else None))
         return new
 
@@ -85,7 +85,7 @@ class Transaction:
                         self.doubt(dependent)
 
     def doubt(self, entity: Entity) -> Entity:
-        doubtful = entity._replace(doubtful=True)
+        doubtful = entity._replace(uncertain=entity.uncertain | WHOLE)
         self.state = self.state.swap(entity, doubtful)
         return doubtful
 

@@ -197,8 +197,8 @@ def _answer(transaction: Transaction, reply: Reply, written: list[_Written], fac
             provenance["ids"] = [each.entity.key[-1] for each in written]
     location = reply.location.value(facts) if reply.location else None
     vague = bool(reply.form.vague or (reply.member and reply.member.vague))
-    shows_doubt = any(each.entity.doubtful for each in written) and bool(reply.form.projection or reply.member)
-    return Result(reply.record, body, provenance, location=location).labelled(vague or shows_doubt)
+    shows_doubt = any(each.entity.is_stale for each in written) and bool(reply.form.projection or reply.member)
+    return Result.like(reply.record, body, provenance, location=location).labelled(vague or shows_doubt)
 
 
 def render(form: Form, facts: Facts, transaction: Transaction) -> Json:
@@ -242,7 +242,7 @@ def _write_batch(transaction: Transaction, plan: Plan, batch: Batch, call: Call)
             advice = f"{quoted(url)} would answer {rejected.record.status}, and the capture shows no batch that fails."
             raise Refusal("not_modelled", f"{advice} Put it right or leave it out.") from None
         stale |= inner_plan.stale or "stale" in result.provenance
-        members = {batch.result_body: result.body, batch.result_url: url, batch.result_status: result.record.status}
+        members = {batch.result_body: result.body, batch.result_url: url, batch.result_status: result.status}
         results.append(reply.member.base | {name: value for name, value in members.items() if name})
     body = put(reply.form.base, batch.results, results)
-    return Result(reply.record, body, {"source": "state", "view": "batch"}).labelled(stale)
+    return Result.like(reply.record, body, {"source": "state", "view": "batch"}).labelled(stale)

@@ -12,8 +12,9 @@ from typing import Any
 from statecast import limits
 from statecast.capture import Capture, read_capture
 from statecast.environment import intake
+from statecast.environment.answer import Answer
 from statecast.environment.catalog import Tool, catalog, size_of
-from statecast.environment.episode import Answer, Episode
+from statecast.environment.episode import Episode
 from statecast.environment.inspection import inspection
 from statecast.environment.parameters import takes_body
 from statecast.errors import CaptureError, UsageError
@@ -79,6 +80,7 @@ def load(
     routes: Sequence[str] = (),
     keep_secrets: bool = False,
     replay_only: bool = False,
+    strict: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Environment:
     """Reads one or more HAR files as one timeline, learns from them, and runs the gate."""
@@ -86,7 +88,7 @@ def load(
     if progress:
         progress(f"learning from {len(capture.records)} records")
     with _collector_paused():
-        learned = learn(capture)
+        learned = learn(capture, strict)
     warnings = list(learned.faults)
     if not replay_only and learned.model.start.size > intake.ROOM:
         warnings.append(_TOO_LARGE)

@@ -1,7 +1,7 @@
 """Whether the entities of a loaded state agree with each other.
 
 A fault is an error only where no served write could have left it, since what `data/get` writes must load back.
-Elsewhere the entity is doubtful, so the answers that show it are labelled stale.
+Elsewhere the entity is uncertain as a whole, so the answers that show it are labelled stale.
 """
 
 from statecast.errors import StateError
@@ -13,7 +13,7 @@ from statecast.rules.edits import Include
 from statecast.rules.facts import Rule
 from statecast.rules.fields import Constant, IfSent, Keep, Take
 from statecast.rules.links import Embed, Link
-from statecast.state import Entity, Key, State
+from statecast.state import WHOLE, Entity, Key, State
 from statecast.values import MISSING, Json, at, format_pointer, quoted, text_of
 
 Places = dict[tuple[str, Key], int]
@@ -35,7 +35,7 @@ def with_references_checked(model: Model, state: State, places: Places) -> State
             problem = f"{quoted(name)} names nothing in {link.target}"
             raise StateError(f"/entities/{index}/fields{format_pointer(link.field)}", problem)
         for entity in {entity.key: entity for _, entity in strays if link.embedded}.values():
-            state = state.swap(entity, entity._replace(doubtful=True))
+            state = state.swap(entity, entity._replace(uncertain=entity.uncertain | WHOLE))
     return state
 
 

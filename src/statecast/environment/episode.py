@@ -3,44 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from statecast import engine
-from statecast.engine.calls import call_for
-from statecast.environment import intake, stored
-from statecast.environment.arguments import tool_call, url_call
-from statecast.errors import Refusal, UsageError
+from statecast.environment import calling, intake, stored
+from statecast.environment.answer import Answer
+from statecast.errors import UsageError
 from statecast.model.views import ListView
 from statecast.rules.facts import Call
 from statecast.state import State
-from statecast.values import clone, flaw, quoted
+from statecast.values import clone
 
 if TYPE_CHECKING:
     from statecast.environment import Environment
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    status: int
-    content_type: str
-    body: Any
-    state: dict[str, Any]  # Where the answer came from.
-    replay: dict[str, Any]
-    location: str | None = None
-    is_json: bool = True
-
-    @property
-    def stale(self) -> bool:
-        """Whether the answer may not show this episode's state."""
-        return bool(self.state.get("stale")) or (self.state["source"] != "state" and not self.replay["exact_match"])
-
-    def to_json(self) -> dict[str, Any]:
-        answer = {"status": self.status, "content_type": self.content_type, "body": self.body}
-        located = {"location": self.location} if self.location else {}
-        return answer | located | {"state": self.state, "replay": self.replay}
 
 
 class Episode:
@@ -53,40 +30,22 @@ class Episode:
         self._baseline = self._state = environment._start
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Answer:
-        environment = self._environment
-        if (takes_body := environment._offered.get(tool)) is None:
-            raise Refusal("unknown_tool", f"there is no tool {quoted(str(tool))}{environment._why_withheld(tool)}.")
-        call = tool_call(environment._model.routes[tool], takes_body, {} if arguments is None else arguments)
-        return self._answer(engine.respelled(environment._model, self._state, call))
+        return calling.by_tool(self._environment, self._state, tool, {} if arguments is None else arguments, self._run)
 
     def request(self, method: str, url: str, body: Any = None) -> Answer:
         """The same as `call`, by the application's own method and URL."""
-        environment = self._environment
-        if (call := self._routed(method, url, body)) is None:
-            raise Refusal("unknown_route", f"the capture has no route for {quoted(method)} {quoted(url, 200)}.")
-        if (takes_body := environment._offered.get(call.tool)) is None:
-            raise Refusal("unknown_route", f"{call.tool} is not served{environment._why_withheld(call.tool)}.")
-        return self._answer(url_call(environment._model.routes[call.tool], takes_body, call))
+        return calling.by_request(self._environment, method, url, body, self._run)
 
     def tool_for(self, method: str, url: str) -> str | None:
-        call = self._routed(method, url, None)
+        call = calling.routed(self._environment, method, url, None)
         return call.tool if call else None
 
-    def _routed(self, method: str, url: str, body: Any) -> Call | None:
-        return None if flaw(url) else call_for(self._environment.capture.routes, method.upper(), url, body)
-
-    def _answer(self, call: Call) -> Answer:
+    def _run(self, call: Call) -> engine.Result:
         environment = self._environment
         if environment.replay_only:
-            result = engine.replay(environment._model, self._state, call, "replay-only")
-        else:
-            result, self._state = engine.answer(environment._model, self._state, call)
-        record = result.record
-        replay = {"record_ordinal": record.ordinal, "exact_match": result.exact}
-        body = clone(result.body)
-        return Answer(
-            record.status, record.content_type, body, result.provenance, replay, result.location, record.answer_is_json
-        )
+            return engine.replay(environment._model, self._state, call, "replay-only")
+        result, self._state = engine.answer(environment._model, self._state, call)
+        return result
 
     def get(self) -> dict[str, Any]:
         document: dict[str, Any] = orjson.loads(self.get_json())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from urllib.parse import unquote
@@ -17,8 +17,8 @@ from statecast.environment.stored import row
 from statecast.errors import Refusal, StateError
 from statecast.model import Model
 from statecast.model.types import BLANK, VALUE, EntityType, split_view_field, view_field
-from statecast.state import Entity, History, Key, State
-from statecast.values import Json, clone, flaw, format_pointer, quoted, text_of
+from statecast.state import WHOLE, Entity, History, Key, State
+from statecast.values import Json, Pointer, clone, flaw, format_pointer, parse_pointer, quoted, text_of
 
 ROOM = limits.STATE_SIZE - limits.STATE_HEADER
 
@@ -49,7 +49,15 @@ def _entities(model: Model, given: StoredState) -> Iterator[Entity]:
         key = (*scope, _identity(type_, stored, pointer))
         fields |= views.of(type_, fields, stored, pointer)
         ordinals = tuple(stored.get("record_ordinals", ())) if cites else ()
-        yield Entity(type_.name, key, fields, 0, ordinals, contradicts_collection(type_, key, fields))
+        uncertain = _uncertain(stored.get("uncertain", ()), (), pointer)
+        if contradicts_collection(type_, key, fields):
+            uncertain |= WHOLE
+        yield Entity(type_.name, key, fields, 0, ordinals, uncertain)
+
+
+def _uncertain(given: Iterable[str], root: Pointer, pointer: str) -> frozenset[Pointer]:
+    texts = (_admit(text, f"{pointer}/uncertain") for text in given)
+    return frozenset((*root, *parse_pointer(text)) if text else () for text in texts)
 
 
 def _documents(model: Model, given: StoredState) -> list[Entity]:
@@ -62,7 +70,9 @@ def _documents(model: Model, given: StoredState) -> list[Entity]:
         name, key = fits[0][0].name, (*fits[0][1], "")
         if (name, key) in loaded:
             raise StateError(pointer, "the state already holds a document at this path")
-        loaded[name, key] = Entity(name, key, {VALUE: clone(_admit(stored["value"], f"{pointer}/value"))})
+        fields = {VALUE: clone(_admit(stored["value"], f"{pointer}/value"))}
+        uncertain = _uncertain(stored.get("uncertain", ()), (VALUE,), pointer)
+        loaded[name, key] = Entity(name, key, fields, uncertain=uncertain)
     starting = (each for type_ in model.types.values() if type_.is_document for each in model.start.find(type_.name))
     return list(({(each.type, each.key): each for each in starting} | loaded).values())
 

@@ -14,6 +14,7 @@ from statecast.errors import StateError
 from statecast.values import Json, format_pointer
 
 _STRICT = ConfigDict(strict=True, extra="forbid")
+_Pointer = Annotated[str, Field(pattern=r"^(/|$)")]
 _Ordinal = Annotated[int, Field(strict=False, ge=0, le=limits.CAPTURE_ENTRIES)]
 
 
@@ -24,6 +25,7 @@ class StoredEntity(TypedDict):
     id: NotRequired[str | int]
     fields: dict[str, Any]
     view_fields: NotRequired[dict[str, dict[str, Any]]]
+    uncertain: NotRequired[list[_Pointer]]
     record_ordinals: NotRequired[list[_Ordinal]]
 
 
@@ -31,6 +33,7 @@ class StoredEntity(TypedDict):
 class StoredDocument(TypedDict):
     path: str
     value: Any
+    uncertain: NotRequired[list[_Pointer]]
     record_ordinals: NotRequired[list[_Ordinal]]
 
 

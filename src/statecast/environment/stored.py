@@ -8,7 +8,7 @@ from statecast.model import Model
 from statecast.model.types import VALUE, EntityType, split_view_field
 from statecast.rules.links import Reader
 from statecast.state import Entity, State
-from statecast.values import MISSING, Json, same
+from statecast.values import MISSING, Json, Pointer, format_pointer, same
 
 FORMAT = "statecast-state/v1"
 
@@ -31,12 +31,17 @@ def dump(model: Model, state: State) -> dict[str, Json]:
 
 def row(reader: Reader, type_: EntityType, entity: Entity) -> Row:
     if type_.is_document:
-        return {"path": type_.collection(entity.key), "value": entity.fields.get(VALUE)}
+        return {"path": type_.collection(entity.key), "value": entity.fields.get(VALUE)} | _guesses(entity.uncertain, 1)
     fields = reader.complete(entity)
     written = {"type": type_.name, "collection": type_.collection(entity.key), "id": entity.key[-1], "fields": fields}
     if own := {name: parts for name in fields if not name.isascii() and (parts := split_view_field(name))}:
         written |= _set_apart(fields, own)
+    written |= _guesses(reader.uncertain(entity), 0)
     return written | {"record_ordinals": entity.ordinals} if entity.ordinals else written
+
+
+def _guesses(uncertain: frozenset[Pointer], skipped: int) -> Row:
+    return {"uncertain": sorted(format_pointer(pointer[skipped:]) for pointer in uncertain)} if uncertain else {}
 
 
 def _set_apart(fields: dict[str, Json], own: dict[str, tuple[str, str]]) -> Row:
@@ -76,5 +81,5 @@ def _change(old: Row, new: Row) -> Row | None:
     member = "value" if "path" in new else "fields"
     if same(old[member], new[member]) and same(old.get("view_fields"), new.get("view_fields")):
         return None
-    names = {name: new[name] for name in ("type", "collection", "id", "path") if name in new}
+    names = {name: new[name] for name in ("type", "collection", "id", "path", "uncertain") if name in new}
     return names | {"before": old[member], "after": new[member]}

@@ -72,7 +72,7 @@ class Replica:
             mint = RecordedMint(record, self.evidence.outcomes.get(record.position, ()), self.evidence.skew)
             with suppress(Refusal):
                 result, transaction = write(self.model, attempt, self.state, call, mint)
-                return (result, transaction) if result.record.succeeded else None
+                return (result, transaction) if result.succeeded else None
         return None
 
     def _commit(self, tool: str, record: Record, transaction: Transaction) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from statecast.capture import Capture, Route
 from statecast.learn.aggregates import drop_disproved, find_aggregates
 from statecast.learn.assembly import evidence_of, model_of
@@ -30,10 +32,11 @@ __all__ = ["Learned", "Verdict", "learn"]
 _FAULT = Withheld("unexplained-change", "statecast itself failed on it")
 
 
-def learn(capture: Capture) -> Learned:
+def learn(capture: Capture, strict: bool = False) -> Learned:
     faults = Faults()
     with faults.contain("this capture, so its reads replay and its writes are withheld"):
-        return _learn(capture, faults)
+        learned = _learn(capture, faults)
+        return replace(learned, model=replace(learned.model, strict=strict))
     writes = (route.tool for route in capture.routes if route.changes_state)
     verdicts = dict.fromkeys(writes, Verdict(None, "none", None, _FAULT.reason, _FAULT.detail))
     return Learned(

@@ -24,6 +24,7 @@ class Model:
     related: Mapping[str, frozenset[str]] = field(default_factory=dict)  # The writes that may outdate a recording.
     outdated: frozenset[int] = frozenset()  # The ordinals of recordings made after a related write.
     unsettled: Mapping[str, frozenset[str]] = field(default_factory=dict)  # The writes that changed a type unexplained.
+    strict: bool = False  # No guess is served.
 
     routes: Mapping[str, Route] = field(init=False)
     derived: Mapping[str, Mapping[str, Derivation]] = field(init=False)

@@ -19,10 +19,14 @@ Source: TypeAlias = Pointer
 
 
 class Call(NamedTuple):
+    """The plain call: what a request says, in whichever style the application spells it."""
+
     tool: str
     path: list[str]  # The decoded values of the route's parameters, in order.
     query: dict[str, Json]  # By name on the wire: text, or a list of texts for a repeated name.
     body: Json
+    headers: dict[str, str] = {}  # noqa: RUF012 - Never changed. By lower-case name, those that an answer depends on.
+    operation: str | None = None  # Where one URL has several.
 
     def get(self, source: Source) -> Json:
         return at(getattr(self, str(source[0])), source[1:])
@@ -47,7 +51,7 @@ class Facts:
 
     def get(self, source: Source) -> Json:
         root = source[0]
-        return at(getattr(self.call if root in ("body", "path", "query") else self, str(root)), source[1:])
+        return at(getattr(self.call if root in ("body", "path", "query", "headers") else self, str(root)), source[1:])
 
     @property
     def draft(self) -> Entity:
@@ -86,7 +90,7 @@ def name_source(source: Source) -> str:
     root, rest = source[0], source[1:]
     if root in ("path", "key"):
         return f"{'path parameter' if root == 'path' else 'key part'} {int(rest[0]) + 1}"
-    if root == "query":
-        return f"query {rest[0]}"
+    if root in ("query", "headers"):
+        return f"{'query' if root == 'query' else 'header'} {rest[0]}"
     owner = {"body": "body", "fields": "its own", "before": "the old", "primary": "the written entity's"}[str(root)]
     return f"{owner} {format_pointer(rest)}".strip()

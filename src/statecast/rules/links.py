@@ -106,6 +106,10 @@ class Reader:
                 fields[name] = value
         return fields
 
+    def uncertain(self, entity: Entity) -> frozenset[Pointer]:
+        """The guesses among the values that `complete` gives."""
+        return entity.uncertain
+
     def about(self, entity: Entity) -> Facts:
         return Facts(NO_CALL, self, generate, entity.type, list(entity.key), fields=entity.fields)
 

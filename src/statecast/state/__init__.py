@@ -24,6 +24,9 @@ Attribute: TypeAlias = Pointer | int
 
 Where: TypeAlias = tuple[tuple[Attribute, str], ...]
 
+WHOLE: frozenset[Pointer] = frozenset({()})
+"""The uncertainty of an entity of which nothing is sure."""
+
 _ROW_PUNCTUATION = len('{"type":"","collection":"","id":"","fields":},')
 
 
@@ -33,7 +36,12 @@ class Entity(NamedTuple):
     fields: dict[str, Json]
     position: int = 0
     ordinals: tuple[int, ...] = ()  # The records that showed it. A write clears them.
-    doubtful: bool = False  # Something happened to it that the capture gives no rule for.
+    uncertain: frozenset[Pointer] = frozenset()  # Its values that are guesses. The empty pointer is the whole of it.
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether something happened to it that the capture gives no rule for."""
+        return () in self.uncertain
 
     def texts(self, attribute: Attribute) -> list[str]:
         if isinstance(attribute, int):
@@ -50,6 +58,7 @@ class Entity(NamedTuple):
         """At least the bytes of its stored row. A path spells a byte in three at most."""
         key = sum(3 * len(part.encode()) for part in self.key[:-1]) + len(orjson.dumps(self.key[-1]))
         citations = 21 + 7 * len(self.ordinals) if self.ordinals else 0
+        citations += 15 + 2 * len(orjson.dumps(list(self.uncertain))) if self.uncertain else 0
         return len(orjson.dumps(self.fields)) + 2 * len(self.type) + key + citations + _ROW_PUNCTUATION
 
 
