@@ -4,6 +4,7 @@ from statecast.capture.exported import write_har
 from statecast.capture.reading import read_capture
 from statecast.capture.record import (
     Capture,
+    Operation,
     Record,
     Route,
     blank_template,
@@ -14,6 +15,7 @@ from statecast.capture.record import (
 
 __all__ = [
     "Capture",
+    "Operation",
     "Record",
     "Route",
     "blank_template",

@@ -36,8 +36,9 @@ class Provenance:
 
 def write_har(capture: Capture) -> dict[str, Json]:
     """A HAR of the kept records alone, with no headers but the content type and the location."""
-    templates = {template: at for at, template in enumerate(dict.fromkeys(r.template for r in capture.routes))}
-    route_of = {record: templates[route.template] for route in capture.routes for record in route.records}
+    routes = capture.wire_routes
+    templates = {template: at for at, template in enumerate(dict.fromkeys(r.template for r in routes))}
+    route_of = {record: templates[route.template] for route in routes for record in route.records}
     provenance = {
         "evidence_id": capture.evidence_id,
         "write_clock": capture.write_clock,
@@ -50,7 +51,7 @@ def write_har(capture: Capture) -> dict[str, Json]:
         "skipped": dict(capture.skipped),
         "secrets": list(capture.secrets),
     }
-    entries = [_entry(record, capture.origin, route_of[record]) for record in capture.records]
+    entries = [_entry(record, capture.origin, route_of[record]) for record in capture.exchanges]
     creator = {"name": "statecast", "version": "1"}
     return {"log": {"version": "1.2", "creator": creator, "_statecast": provenance, "entries": entries}}
 

@@ -96,6 +96,10 @@ def tool_names(routes: Iterable[tuple[str, str]], base: str) -> dict[tuple[str, 
     return names
 
 
+def unused_tool_name(wanted: str, taken: Container[str]) -> str:
+    return _unused(_snake(wanted) or "call", taken, _TOOL_LENGTH)
+
+
 def _ends_in_parameter(template: str) -> bool:
     last = template.rpartition("/")[2]
     return "}" in last and ":" not in last

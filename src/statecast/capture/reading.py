@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import orjson
@@ -14,8 +15,9 @@ from statecast.capture.files import Allowance, HarFile
 from statecast.capture.names import base_path
 from statecast.capture.record import Capture, Record
 from statecast.capture.redaction import Redactor
-from statecast.capture.routes import assign_templates, build_routes
+from statecast.capture.routes import assign_templates, build_routes, plain_routes
 from statecast.capture.secrets import find_in_body
+from statecast.capture.styles import fit_styles
 from statecast.errors import CaptureError
 from statecast.values import Json
 from statecast.values.words import slugify
@@ -65,7 +67,7 @@ def read_capture(
     skipped[reasons.PAGE_OR_ASSET] += len(records) - len(on_api)
     kept, kept_templates = selection.renumbered(on_api), [templates[record] for record in on_api]
     base = base_path(kept_templates)
-    return Capture(
+    capture = Capture(
         name=_name(files[0]),
         origin=origin,
         base_path=base,
@@ -78,6 +80,17 @@ def read_capture(
         secrets=redactor.places(),
         redacted=not keep_secrets,
     )
+    return _made_plain(capture, Counter(capture.skipped))
+
+
+def _made_plain(wire: Capture, skipped: Counter[str]) -> Capture:
+    styles, plain = fit_styles(wire.records, skipped)
+    if not styles:
+        return wire
+    records = selection.renumbered(plain)
+    routes = plain_routes(records, wire.routes, wire.base_path)
+    counts = dict(sorted((+skipped).items()))
+    return replace(wire, records=records, routes=routes, skipped=counts, styles=styles, styled_routes=wire.routes)
 
 
 def _read_files(files: Sequence[Path], report: Progress) -> tuple[list[Entry], Provenance | None]:
@@ -124,7 +137,7 @@ def _reopen(entries: Sequence[Entry], provenance: Provenance, path: Path, routes
         raise selection.no_traffic(entries, str(path), {})
     records = tuple(record for record, _ in restored)
     templates = assign_templates(records, routes, dict(restored))
-    return Capture(
+    capture = Capture(
         name=provenance.name,
         origin=provenance.origin,
         base_path=provenance.base_path,
@@ -137,6 +150,7 @@ def _reopen(entries: Sequence[Entry], provenance: Provenance, path: Path, routes
         secrets=tuple(provenance.secrets),
         redacted=provenance.redacted,
     )
+    return replace(_made_plain(capture, Counter()), skipped=provenance.skipped)
 
 
 def _name(path: Path) -> str:

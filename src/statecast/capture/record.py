@@ -4,24 +4,45 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from statecast.values import Json
+
+if TYPE_CHECKING:
+    from statecast.capture.styles import Style
+
+Query = tuple[tuple[str, str], ...]
 
 _PARAMETER = re.compile(r"\{([^{}+]+)(\+?)\}")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Operation:
+    """One of several on a URL. Its plain records are one route, which writes unless its plain method is GET."""
+
+    name: str  # As the application spells it.
+    method: str  # On the wire.
+    path: str = ""  # On the wire, if that is not the plain template.
+    template: str = ""  # The plain one, if that is not the wire's.
+    tool: str = ""  # The name that it would like, if not the plain route's.
+    listed: bool = True  # False for a route that only a style calls.
+    description: str = ""  # A sentence for the tool.
+    schema: Json = None  # Of the tool's arguments, if they are not the plain call's. See `Style.request_for`.
+    reads: bool = False  # Of one that has no route.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Record:
-    """One exchange with the primary origin, with its secrets replaced."""
+    """One exchange with the application, with its secrets replaced, or one plain call that an exchange stands for."""
 
     ordinal: int
     position: int  # In the timeline: `capture.records[position]` is this record.
     method: str
     path: str  # As spelled on the wire, without a trailing slash.
-    query: tuple[tuple[str, str], ...]  # Decoded, without cache busters.
+    query: Query  # Decoded, without cache busters.
     body: Json  # The request's: parsed JSON, a form as an object, else text. None when there is none.
     body_problem: str | None  # Why the request body is unknown, or could not enter a state.
     status: int  # 0 when nothing answered.
@@ -32,6 +53,19 @@ class Record:
     location: str | None
     start: float  # Seconds since 1970. Without recorded times these rise with the position and never overlap.
     end: float
+    headers: Mapping[str, str] = field(default_factory=dict)  # The request's that may matter, by lower-case name.
+    answer_headers: Mapping[str, str] = field(default_factory=dict)  # Likewise.
+    operation: Operation | None = None
+    source: Record | None = None  # The exchange, if a style rewrote it.
+
+    @property
+    def wire(self) -> Record:
+        """The exchange as it was recorded."""
+        return self.source or self
+
+    def plain(self, **changes: Any) -> Record:
+        """This record as a style rewrites it."""
+        return replace(self, source=self.wire, **changes)
 
     @property
     def succeeded(self) -> bool:
@@ -53,6 +87,21 @@ class Route:
     records: tuple[Record, ...]  # In timeline order.
     changes_state: bool  # POST, PUT, PATCH or DELETE, unless it is a read-only call.
     is_session: bool = False  # A login, a logout or a renewal, which ends no initial window.
+    operation: Operation | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)  # Each header argument's lower-case name on the wire.
+
+    @property
+    def listed(self) -> bool:
+        return self.operation is None or self.operation.listed
+
+    @property
+    def http(self) -> dict[str, Json]:
+        """Where the application takes this call, for a tool's `_meta`."""
+        found: dict[str, Json] = {"method": self.method, "path": self.template, "query": dict(self.query)}
+        if operation := self.operation:
+            found |= {"method": operation.method, "path": operation.path or self.template, "operation": operation.name}
+            found |= {"query": {}} if operation.template else {}
+        return found | ({"headers": dict(self.headers)} if self.headers else {})
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -67,11 +116,24 @@ class Capture:
     evidence_id: str
     write_clock: int  # Seconds since 1970.
     timed: bool  # Whether the records' times were recorded.
-    records: tuple[Record, ...]
+    records: tuple[Record, ...]  # The plain ones.
     routes: tuple[Route, ...]
     skipped: Mapping[str, int] = field(default_factory=dict)  # Record counts by reason.
     secrets: tuple[str, ...] = ()  # Where secrets were found, never their values.
     redacted: bool = True  # False when secrets were kept.
+    styles: tuple[Style, ...] = ()  # From the wire inwards.
+    styled_routes: tuple[Route, ...] = ()  # With a style, the routes of the exchanges as they were recorded.
+
+    @property
+    def wire_routes(self) -> tuple[Route, ...]:
+        return self.styled_routes or self.routes
+
+    @property
+    def exchanges(self) -> tuple[Record, ...]:
+        """The records as they were on the wire, in timeline order."""
+        if not self.styles:
+            return self.records
+        return tuple(sorted((r for route in self.styled_routes for r in route.records), key=lambda r: r.position))
 
 
 @lru_cache(maxsize=4096)

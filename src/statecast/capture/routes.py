@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from statecast.capture.names import query_arguments, tool_names
+from statecast.capture.names import query_arguments, tool_names, unused_tool_name
 from statecast.capture.readonly import is_session, read_only_routes
 from statecast.capture.record import Record, Route, blank_template, match_template, parameters_of
 from statecast.capture.templates import infer_templates
 from statecast.errors import UsageError
 from statecast.values import quoted
 
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _SEGMENT = re.compile(r"[^{}?#]*(?:\{[A-Za-z0-9_-]{1,64}\+?\}[^{}?#]*)?")
 
 
@@ -47,18 +49,46 @@ def build_routes(records: Sequence[Record], templates: Sequence[str], base: str)
         grouped[record.method, template].append(record)
     read_only = read_only_routes(grouped, base)
     tools = tool_names(grouped, base)
-    return tuple(
-        Route(
-            tool=tools[key],
-            method=key[0],
-            template=key[1],
-            query=query_arguments(key[1], (name for record in grouped[key] for name, _ in record.query)),
-            records=tuple(grouped[key]),
-            changes_state=key[0] != "GET" and key not in read_only,
-            is_session=is_session(key, grouped[key]),
-        )
-        for key in sorted(grouped, key=lambda key: (blank_template(key[1]), _METHODS.index(key[0]), key[1]))
+    return _in_order(_route(tools[key], key[1], group, key in read_only) for key, group in grouped.items())
+
+
+def plain_routes(records: Sequence[Record], wire: Sequence[Route], base: str) -> tuple[Route, ...]:
+    """A record keeps the template of its exchange, and the route its name, unless its operation has its own."""
+    wire_of = {record.ordinal: route for route in wire for record in route.records}
+    named: dict[tuple[str, str, str], list[Record]] = defaultdict(list)
+    others = []
+    for record in records:
+        if (operation := record.operation) and operation.template:
+            named[record.method, operation.template, operation.name].append(record)
+        else:
+            others.append(record)
+    released = {(route.method, route.template): route.tool for route in wire}
+    taken = set(released.values())
+    routes = []
+    for route in build_routes(others, [wire_of[record.ordinal].template for record in others], base):
+        tool = released.get((route.method, route.template)) or unused_tool_name(route.tool, taken)
+        taken.add(tool)
+        routes.append(replace(route, tool=tool))
+    for (method, template, name), group in named.items():
+        wanted = group[0].operation.tool if group[0].operation else ""
+        taken.add(tool := unused_tool_name(wanted or name, taken))
+        routes.append(_route(tool, template, group, read_only=method == "GET"))
+    return _in_order(routes)
+
+
+def _route(tool: str, template: str, records: Sequence[Record], read_only: bool) -> Route:
+    method = records[0].method
+    return Route(
+        tool=tool,
+        method=method,
+        template=template,
+        query=query_arguments(template, (name for record in records for name, _ in record.query)),
+        records=tuple(records),
+        changes_state=method != "GET" and not read_only,
+        is_session=is_session((method, template), records),
+        operation=next((record.operation for record in records if record.operation), None),
     )
 
 
-_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+def _in_order(routes: Iterable[Route]) -> tuple[Route, ...]:
+    return tuple(sorted(routes, key=lambda r: (blank_template(r.template), _METHODS.index(r.method), r.template)))

@@ -4,9 +4,8 @@ import re
 from functools import lru_cache
 from urllib.parse import parse_qsl, urlsplit
 
+from statecast.capture.record import Query
 from statecast.values.clocks import read_clock
-
-Query = tuple[tuple[str, str], ...]
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _URL = re.compile(r"(https?://[^/?#]+)([^?#]*)\??([^#]*)", re.IGNORECASE)

@@ -1,9 +1,10 @@
 """From requests to calls, and from calls to the entities that they name."""
 
 from collections.abc import Iterable
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
-from statecast.capture import Record, Route, match_template
+from statecast.capture import Record, Route, fill_template, match_template
+from statecast.capture.styles import Request
 from statecast.model import Model
 from statecast.model.types import Address, where_of
 from statecast.rules.facts import Call
@@ -11,33 +12,55 @@ from statecast.state import Entity, State
 from statecast.values import Json
 
 
-def call_of(route: Route, path: Iterable[str], query: Iterable[tuple[str, str]], body: Json) -> Call:
+def call_of(route: Route, path: Iterable[str], request: Request | Record) -> Call:
     """`path` holds the parameters' values as the wire spells them."""
     grouped: dict[str, list[str]] = {}
-    for name, value in query:
+    for name, value in request.query:
         grouped.setdefault(name, []).append(value)
-    arguments = {name: values[0] if len(set(values)) == 1 else values for name, values in grouped.items()}
-    return Call(route.tool, [unquote(value) for value in path], arguments, body)
+    query = {name: values[0] if len(set(values)) == 1 else values for name, values in grouped.items()}
+    headers = {name: request.headers[name] for name in route.headers.values() if name in request.headers}
+    operation = route.operation.name if route.operation else None
+    return Call(route.tool, [unquote(value) for value in path], query, request.body, headers, operation)
 
 
 def recorded_call(route: Route, record: Record) -> Call:
-    return call_of(route, match_template(route.template, record.path) or (), record.query, record.body)
+    return call_of(route, match_template(route.template, record.path) or (), record)
 
 
 def call_for(routes: Iterable[Route], method: str, url: str, body: Json) -> Call | None:
-    """The call on the route that fits `url` with the most literal text."""
-    path, _, query = url.partition("#")[0].partition("?")
-    if "://" in path:
-        path = "/" + path.partition("://")[2].partition("/")[2]
+    return plain_call(routes, Request.to(method, url, body))
+
+
+def plain_call(routes: Iterable[Route], request: Request) -> Call | None:
+    """The call on the route that fits a plain request with the most literal text."""
     fits = [
         (route, values)
         for route in routes
-        if route.method == method and (values := match_template(route.template, path)) is not None
+        if route.method == request.method
+        and (values := match_template(route.template, request.path)) is not None
+        and _is_for(route, request.operation)
     ]
     if not fits:
         return None
     route, values = min(fits, key=lambda fit: sum(map(len, fit[1])))
-    return call_of(route, values, parse_qsl(query, keep_blank_values=True), body)
+    return call_of(route, values, request)
+
+
+def _is_for(route: Route, operation: str | None) -> bool:
+    """A template that a style made up is no address of the application, so it takes the operation's name too."""
+    if operation:
+        return route.operation is not None and route.operation.name == operation
+    return route.operation is None or not route.operation.template
+
+
+def request_of(route: Route, call: Call) -> Request:
+    """The plain request that stands for a call."""
+    query: list[tuple[str, str]] = []
+    for name, value in call.query.items():
+        query += [(name, text) for text in (value if isinstance(value, list) else [value])]
+    path = fill_template(route.template, tuple(call.path))
+    operation = route.operation.name if route.operation else None
+    return Request(route.method, path, tuple(query), call.body, call.headers, operation)
 
 
 def respelled(model: Model, state: State, call: Call) -> Call:

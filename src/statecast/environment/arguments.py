@@ -17,23 +17,24 @@ _LONGEST_VALUE = 8 * limits.KIB
 
 
 def tool_call(route: Route, takes_body: bool, arguments: Mapping[str, Json]) -> Call:
-    if not isinstance(arguments, Mapping):
-        raise Refusal("invalid_argument", "the arguments must be an object.")
     parameters, query, body = route.parameters, {}, None
+    headers: dict[str, str] = {}
     for name, value in arguments.items():
         if name in parameters:
             continue
         if name == "body" and takes_body:
-            body = _admitted(_parsed(value) if isinstance(value, str) else value)
+            body = admitted(_parsed(value) if isinstance(value, str) else value)
+        elif name in route.headers:
+            headers |= {} if value is None else {route.headers[name]: _text(name, value)}
         elif name not in route.query:
-            known = ", ".join([*parameters, *route.query, *(["body"] if takes_body else [])]) or "none"
+            known = ", ".join([*parameters, *route.query, *route.headers, *(["body"] if takes_body else [])]) or "none"
             raise Refusal("invalid_argument", f"the tool has no argument {quoted(str(name))}. It takes: {known}.")
         elif value is not None:
             query[route.query[name]] = _query_value(name, value)
     path = [_text(name, arguments.get(name)) for name in parameters]
     if "" in path:
         raise Refusal("invalid_argument", f"{parameters[path.index('')]} is part of the path and cannot be empty.")
-    return Call(route.tool, path, query, body)
+    return Call(route.tool, path, query, body, headers, route.operation.name if route.operation else None)
 
 
 def url_call(route: Route, takes_body: bool, call: Call) -> Call:
@@ -47,7 +48,7 @@ def url_call(route: Route, takes_body: bool, call: Call) -> Call:
     if not takes_body and call.body not in (None, "", {}):
         raise Refusal("invalid_argument", "the capture never sent a body on this route. Leave it out.")
     path = [_text(name, value) for name, value in zip(route.parameters, call.path, strict=True)]
-    return Call(call.tool, path, query, _admitted(call.body) if takes_body else None)
+    return Call(call.tool, path, query, admitted(call.body) if takes_body else None, call.headers, call.operation)
 
 
 def _is_cache_buster(name: str, value: Json) -> bool:
@@ -85,7 +86,7 @@ def _exact(spelling: str) -> float:
     return float(spelling) if Decimal(repr(float(spelling))) == Decimal(spelling) else math.nan
 
 
-def _admitted(body: Json) -> Json:
+def admitted(body: Json) -> Json:
     """A copy of a request body, which the caller can no longer change."""
     if body is None:
         return None

@@ -1,0 +1,49 @@
+"""The ways in which applications spell a call, each turned into a plain REST call and back.
+
+Styles are layers, like middleware. When a capture is read, each row of STYLES sees the records that the rows before
+it left, and either passes or fits: it rewrites the records that are in its style and keeps what it needs to know. The
+learner sees only what comes out at the bottom. When serving, a request goes down through the same fitted layers, and
+the reply comes back up. A layer hands on whatever is not in its style.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from statecast.capture.record import Record
+from statecast.capture.styles.layer import Behind, Fit, Fitted, Reply, Request, Style
+
+__all__ = ["STYLES", "Behind", "Fitted", "Reply", "Request", "Style", "fit_styles", "spell"]
+
+# From the wire inwards.
+STYLES: tuple[Fit, ...] = ()
+
+
+def fit_styles(wire: Sequence[Record], skipped: Counter[str]) -> tuple[tuple[Style, ...], Sequence[Record]]:
+    """The styles that these records are in, and the plain records."""
+    styles, records = [], wire
+    for fit in STYLES:
+        if fitted := fit(records, skipped):
+            styles.append(fitted.style)
+            records = list(_in_turn(fitted.records))
+    return tuple(styles), records
+
+
+def spell(styles: Sequence[Style], request: Request) -> Request:
+    """A plain request as the application's own client would send it."""
+    for style in reversed(styles):
+        request = style.spell(request)
+    return request._replace(operation=None)
+
+
+def _in_turn(records: Sequence[Record]) -> Iterator[Record]:
+    """The calls of one exchange share out its time, so that they follow each other and do not overlap."""
+    for (_, start, end), group in groupby(records, key=lambda record: (record.ordinal, record.start, record.end)):
+        calls = list(group)
+        if len(calls) == 1:
+            yield calls[0]
+            continue
+        share = max((end - start) / len(calls), 1e-5)
+        for number, call in enumerate(calls):
+            yield replace(call, start=start + number * share, end=start + (number + 0.9) * share)
