@@ -6,7 +6,7 @@ from serving.samples import declines, fresh
 
 from statecast import learn
 from statecast.learn import views
-from statecast.learn.plans import Planner
+from statecast.learn.synthesis.plans import Planner
 
 MILK, EGGS, TEA = ({"id": id_, "title": title} for id_, title in enumerate(["milk", "eggs", "tea"], 1))
 

@@ -5,22 +5,22 @@ from __future__ import annotations
 from dataclasses import replace
 
 from statecast.capture import Capture, Route
-from statecast.learn.aggregates import drop_disproved, find_aggregates
 from statecast.learn.assembly import evidence_of, model_of
-from statecast.learn.batches import plan_batch
-from statecast.learn.cases import Withheld
-from statecast.learn.deletions import find_delete_policies
-from statecast.learn.drift import find_drift
 from statecast.learn.faults import Faults
-from statecast.learn.formulas import find_formulas
-from statecast.learn.memberships import find_memberships
-from statecast.learn.moments import trace_moments
-from statecast.learn.observation import observe
-from statecast.learn.plans import Planner
-from statecast.learn.references import find_references
-from statecast.learn.rejections import share_constraints
-from statecast.learn.side_effects import find_offspring, find_stamps
+from statecast.learn.observe import observe
+from statecast.learn.observe.batches import plan_batch
+from statecast.learn.relations.aggregates import drop_disproved, find_aggregates
+from statecast.learn.relations.deletions import find_delete_policies
+from statecast.learn.relations.drift import find_drift
+from statecast.learn.relations.formulas import find_formulas
+from statecast.learn.relations.memberships import find_memberships
+from statecast.learn.relations.moments import trace_moments
+from statecast.learn.relations.references import find_references
 from statecast.learn.study import Study
+from statecast.learn.synthesis.cases import Withheld
+from statecast.learn.synthesis.plans import Planner
+from statecast.learn.synthesis.rejections import share_constraints
+from statecast.learn.synthesis.side_effects import find_offspring, find_stamps
 from statecast.learn.verdicts import Learned, Verdict, run_gate
 from statecast.learn.views import find_views
 from statecast.model import Model

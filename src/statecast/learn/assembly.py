@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from statecast.gate import Evidence, Outcome
-from statecast.learn.drift import Drift
-from statecast.learn.moments import starting_state
+from statecast.learn.observe.steps import Step
+from statecast.learn.relations.drift import Drift
+from statecast.learn.relations.moments import starting_state
 from statecast.learn.staleness import outdated_recordings, related_writes
-from statecast.learn.steps import Step
 from statecast.learn.study import Study
 from statecast.model import Model
 from statecast.model.plans import Plan

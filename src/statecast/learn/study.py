@@ -8,10 +8,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from statecast.capture import Capture, Record
-from statecast.learn.history import Life
-from statecast.learn.sightings import Seen, Sighting
-from statecast.learn.steps import Step
-from statecast.learn.targets import Target
+from statecast.learn.observe.history import Life
+from statecast.learn.observe.sightings import Seen, Sighting
+from statecast.learn.observe.steps import Step
+from statecast.learn.observe.targets import Target
 from statecast.model.plans import Batch
 from statecast.model.types import Cover, EntityType, Fact, Placement
 from statecast.rules.conditions import Order

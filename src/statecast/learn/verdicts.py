@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from statecast.capture import Route
 from statecast.gate import Evidence, Findings, Mismatch, first_mismatch, replay_timeline
-from statecast.learn.cases import Withheld
 from statecast.learn.staleness import unsettled_types
 from statecast.learn.study import Study
+from statecast.learn.synthesis.cases import Withheld
 from statecast.model import Model
 from statecast.model.plans import Plan
 

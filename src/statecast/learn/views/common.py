@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from statecast.capture import Record
 from statecast.engine.calls import recorded_call
 from statecast.gate.checks import is_absence
-from statecast.learn.sightings import Reading, Shown, free_arguments
+from statecast.learn.observe.sightings import Reading, Shown, free_arguments
 from statecast.learn.study import Study, Subject
 from statecast.learn.views.arguments import paging_of
 from statecast.model.types import Projection, shown_name, split_view_field, where_of

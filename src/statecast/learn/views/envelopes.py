@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 
-from statecast.learn.readings import is_minted
-from statecast.learn.survey.places import Place
+from statecast.learn.observe.readings import is_minted
+from statecast.learn.observe.survey.places import Place
 from statecast.learn.views.arguments import paging_of
 from statecast.learn.views.trials import Trial
 from statecast.model.views import Envelope

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from statecast.learn.sightings import Reading, Shown, free_arguments
+from statecast.learn.observe.sightings import Reading, Shown, free_arguments
+from statecast.learn.observe.survey.places import projects
 from statecast.learn.study import Study, Subject
-from statecast.learn.survey.places import projects
 from statecast.rules.facts import Source
 from statecast.rules.links import Derivation, Joined, Mirror, Picture, Reader
 from statecast.rules.roles import Expand, texts_of

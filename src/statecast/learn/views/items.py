@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from statecast.learn.sightings import Shown, free_arguments
+from statecast.learn.observe.sightings import Shown, free_arguments
 from statecast.learn.study import Study, Subject
 from statecast.learn.views.common import absence_of, lines_of, needed_of, projected_keys, projection_for
 from statecast.learn.views.expansions import find_expansions

@@ -8,9 +8,9 @@ from dataclasses import replace
 from statecast.capture import Route
 from statecast.engine.calls import recorded_call
 from statecast.engine.reads import equalities
-from statecast.learn.sightings import Shown
+from statecast.learn.observe.sightings import Shown
+from statecast.learn.observe.survey.places import Place, stem_of
 from statecast.learn.study import Study, Subject
-from statecast.learn.survey.places import Place, stem_of
 from statecast.learn.views.arguments import RoleFinder, paging_of, sorts
 from statecast.learn.views.common import absence_of, is_served, lines_of, needed_of, projected_keys, projection_for
 from statecast.learn.views.envelopes import default_limit, find_envelopes, members_of, points_onward, reports_more

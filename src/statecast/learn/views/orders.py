@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from statecast.learn import names
-from statecast.learn.steps import Step
+from statecast.learn.observe.steps import Step
 from statecast.learn.study import Study, Subject
 from statecast.learn.views.trials import Trial
 from statecast.model.types import Placement

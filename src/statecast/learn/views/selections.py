@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from statecast.learn.sightings import Reading, Shown, free_arguments
+from statecast.learn.observe.sightings import Reading, Shown, free_arguments
+from statecast.learn.observe.survey.places import projects
 from statecast.learn.study import Study, Subject
-from statecast.learn.survey.places import projects
 from statecast.model.types import Projection, where_of
 from statecast.rules.facts import Source
 from statecast.rules.pages import Habits

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from statecast.capture import Record
-from statecast.learn.sightings import Reading, Shown, free_arguments
+from statecast.learn.observe.sightings import Reading, Shown, free_arguments
 from statecast.learn.study import Study, Subject
 from statecast.model.types import where_of
 from statecast.model.views import line_of

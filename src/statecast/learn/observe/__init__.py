@@ -1,0 +1,54 @@
+"""The first stage: which entities exist, and what each record showed of them or did to them."""
+
+from statecast.capture import Capture
+from statecast.learn.observe import history
+from statecast.learn.observe.batches import find_batch
+from statecast.learn.observe.initial import initial_entities, initial_window
+from statecast.learn.observe.readings import collect
+from statecast.learn.observe.register import Register, returning_writes
+from statecast.learn.observe.sightings import Epochs
+from statecast.learn.observe.stepper import Stepper
+from statecast.learn.observe.steps import Step
+from statecast.learn.observe.survey import survey
+from statecast.learn.observe.targets import find_target
+from statecast.learn.study import Study, Subject, Version
+from statecast.state import Entity
+from statecast.values import nodes
+
+
+def observe(capture: Capture) -> Study:
+    epochs = Epochs(capture)
+    registers = {draft.name: Register(capture, collect(draft, epochs)) for draft in survey(capture)}
+    writes = [route for route in capture.routes if route.changes_state]
+    batches = {route.tool: batch for route in writes if (batch := find_batch(capture, route))}
+    aimed = (route for route in writes if route.tool not in batches and not route.is_session)
+    targets = {route.tool: found for route in aimed if (found := find_target(capture, route, list(registers.values())))}
+    steps = Stepper(capture, targets, registers).steps(batches)
+    naming = history.steps_by_value(steps)
+    modelled = {step.record for step in steps}
+    unmodelled = [each for each in epochs.writes if each not in modelled]
+    subjects = {}
+    for name, register in registers.items():
+        own = [step for step in steps if step.target.seen is register.seen]
+        lives = history.trace_lives(register.seen, own, epochs, naming, unmodelled)
+        subjects[name] = _subject(capture, register, own, lives, epochs)
+    return Study(capture, subjects, targets, batches, steps, history.clock_skew(steps), unmodelled)
+
+
+def _subject(
+    capture: Capture, register: Register, steps: list[Step], lives: list[history.Life], epochs: Epochs
+) -> Subject:
+    seen = register.seen
+    returning = returning_writes(register, epochs.writes)
+    window = initial_window(capture, seen, [*returning, *(step.record for step in steps)], epochs)
+    outdating = [*returning, *(each for each in epochs.writes if each.start == window)]
+    versions: list[Version] = []
+    for life in lives:
+        distinct: list[object] = []
+        for event in life.events:
+            fields = event.shown if isinstance(event, Step) else event.fields
+            if fields and event.key and fields not in distinct[-4:]:
+                distinct.append(fields)
+                versions.append(Version(Entity(life.type, event.key, fields), event.record, event.record.end <= window))
+    sent = {str(pointer[-1]) for step in steps for pointer, _ in nodes(step.call.body, 3)}
+    return Subject(seen, steps, lives, window, initial_entities(seen, window, lives), versions, sent, outdating)
