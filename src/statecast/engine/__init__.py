@@ -9,14 +9,21 @@ from statecast.engine.replay import replay
 from statecast.engine.results import Result
 from statecast.engine.writes import write
 from statecast.model import Model
-from statecast.rules.facts import Call
+from statecast.rules.facts import Call, Mint
+from statecast.rules.generated import generate
 from statecast.state import State
 
-__all__ = ["Result", "answer", "replay", "respelled"]
+__all__ = ["Result", "answer", "answer_as_learned", "replay", "respelled"]
 
 
-def answer(model: Model, state: State, call: Call) -> tuple[Result, State]:
+def answer(model: Model, state: State, call: Call, mint: Mint = generate) -> tuple[Result, State]:
+    if handler := model.written.handlers.get(call.tool):
+        return handler.answer(model, state, call, mint)
+    return answer_as_learned(model, state, call, mint)
+
+
+def answer_as_learned(model: Model, state: State, call: Call, mint: Mint) -> tuple[Result, State]:
     if plan := model.plans.get(call.tool):
-        result, done = write(model, plan, state, call)
+        result, done = write(model, plan, state, call, mint)
         return result, done.state
     return read(model, state, call), state

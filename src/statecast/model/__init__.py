@@ -9,6 +9,7 @@ from statecast.capture import Capture, Route
 from statecast.model.plans import Plan
 from statecast.model.types import EntityType
 from statecast.model.views import View
+from statecast.model.written import Written
 from statecast.rules.links import Derivation, Link, OnDelete, Reader
 from statecast.state import State
 
@@ -25,6 +26,7 @@ class Model:
     outdated: frozenset[int] = frozenset()  # The ordinals of recordings made after a related write.
     unsettled: Mapping[str, frozenset[str]] = field(default_factory=dict)  # The writes that changed a type unexplained.
     strict: bool = False  # No guess is served.
+    written: Written = field(default_factory=Written)
 
     routes: Mapping[str, Route] = field(init=False)
     derived: Mapping[str, Mapping[str, Derivation]] = field(init=False)
@@ -32,6 +34,10 @@ class Model:
     def __post_init__(self) -> None:
         object.__setattr__(self, "routes", {route.tool: route for route in self.capture.routes})
         object.__setattr__(self, "derived", {name: type_.derived for name, type_ in self.types.items()})
+
+    def serves(self, tool: str) -> bool:
+        """Every read is served, if only from recordings. A write needs a plan or a handler."""
+        return tool in self.plans or tool in self.written.handlers or not self.routes[tool].changes_state
 
     def reader(self, state: State) -> Reader:
         return Reader(state, self.derived)
