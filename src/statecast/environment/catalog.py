@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from statecast.capture import Route
+from statecast.capture import Operation, Route
 from statecast.environment.descriptions import describe
 from statecast.environment.parameters import input_schema
 from statecast.model import Model
 from statecast.model.plans import Plan
-from statecast.values import Json
+from statecast.values import Json, quoted
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +41,9 @@ class Tool:
 
 
 def catalog(model: Model, replay_only: bool) -> tuple[Tool, ...]:
-    return tuple(
-        _tool(model, route)
-        for route in model.capture.routes
-        if replay_only or not route.changes_state or route.tool in model.plans
-    )
+    served = [r for r in model.capture.routes if replay_only or not r.changes_state or r.tool in model.plans]
+    routeless = [_routeless(operation) for style in model.capture.styles for operation in style.operations()]
+    return (*(_tool(model, route) for route in served if route.listed), *routeless)
 
 
 def size_of(tools: tuple[Tool, ...]) -> int:
@@ -54,16 +52,37 @@ def size_of(tools: tuple[Tool, ...]) -> int:
 
 
 def _tool(model: Model, route: Route) -> Tool:
+    operation, http = route.operation, route.http
     description = describe(model, route)
+    if operation:
+        description = f"{_introduce(operation, http['path'])} As a plain call: {description}"
     definition = {
         "name": route.tool,
         "description": description,
-        "inputSchema": input_schema(model, route),
+        "inputSchema": operation.schema if operation and operation.schema else input_schema(model, route),
         "annotations": _annotations(route, model.plans.get(route.tool)),
-        "_meta": {"statecast/http": {"method": route.method, "path": route.template, "query": dict(route.query)}},
+        "_meta": {"statecast/http": http},
     }
     read_only = not route.changes_state
-    return Tool(route.tool, description, route.method, route.template, read_only, orjson.dumps(definition))
+    return Tool(route.tool, description, http["method"], http["path"], read_only, orjson.dumps(definition))
+
+
+def _routeless(operation: Operation) -> Tool:
+    description, reads = _introduce(operation, operation.path), operation.reads
+    http = {"method": operation.method, "path": operation.path, "query": {}, "operation": operation.name}
+    hints = {"readOnlyHint": reads, "destructiveHint": not reads, "idempotentHint": reads, "openWorldHint": False}
+    definition = {
+        "name": operation.tool,
+        "description": description,
+        "inputSchema": operation.schema,
+        "annotations": hints,
+        "_meta": {"statecast/http": http},
+    }
+    return Tool(operation.tool, description, operation.method, operation.path, reads, orjson.dumps(definition))
+
+
+def _introduce(operation: Operation, path: str) -> str:
+    return f"{quoted(operation.name)} on {operation.method} {quoted(path, 200)}. {operation.description}".strip()
 
 
 def _annotations(route: Route, plan: Plan | None) -> dict[str, bool]:
