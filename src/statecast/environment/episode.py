@@ -10,7 +10,7 @@ import orjson
 from statecast import engine
 from statecast.environment import calling, intake, stored
 from statecast.environment.answer import Answer
-from statecast.errors import UsageError
+from statecast.errors import Refusal, UsageError
 from statecast.model.views import ListView
 from statecast.rules.facts import Call
 from statecast.state import State
@@ -30,14 +30,24 @@ class Episode:
         self._baseline = self._state = environment._start
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Answer:
-        return calling.by_tool(self._environment, self._state, tool, {} if arguments is None else arguments, self._run)
+        before = self._state
+        try:
+            return calling.by_tool(self._environment, before, tool, {} if arguments is None else arguments, self._run)
+        except Refusal:
+            self._state = before  # A style may have run some of its plain calls.
+            raise
 
-    def request(self, method: str, url: str, body: Any = None) -> Answer:
+    def request(self, method: str, url: str, body: Any = None, headers: Mapping[str, str] | None = None) -> Answer:
         """The same as `call`, by the application's own method and URL."""
-        return calling.by_request(self._environment, method, url, body, self._run)
+        before = self._state
+        try:
+            return calling.by_request(self._environment, method, url, body, self._run, headers)
+        except Refusal:
+            self._state = before
+            raise
 
-    def tool_for(self, method: str, url: str) -> str | None:
-        call = calling.routed(self._environment, method, url, None)
+    def tool_for(self, method: str, url: str, body: Any = None, headers: Mapping[str, str] | None = None) -> str | None:
+        call = calling.routed(self._environment, method, url, body, headers)
         return call.tool if call else None
 
     def _run(self, call: Call) -> engine.Result:
