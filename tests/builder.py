@@ -93,6 +93,13 @@ class Capture:
         return SimpleNamespace(**rows[tool])
 
 
+class StrictCapture(Capture):
+    """Loads as `--strict` does, which is what the specification describes."""
+
+    def load(self, **options):
+        return super().load(**{"strict": True} | options)
+
+
 def _pairs(headers):
     return [{"name": name, "value": value} for name, value in (headers or {}).items() if value]
 

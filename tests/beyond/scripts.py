@@ -1,6 +1,6 @@
 """Steps that the captures of this folder share."""
 
-from builder import Capture
+from builder import StrictCapture as Capture
 
 
 class Script(Capture):

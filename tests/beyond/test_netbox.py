@@ -21,7 +21,7 @@ QUITO = {
 
 @pytest.fixture(scope="module")
 def environment():
-    return statecast.load(Path(__file__).parents[2] / "captures" / "netbox.har")
+    return statecast.load(Path(__file__).parents[2] / "captures" / "netbox.har", strict=True)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Which writes a check speaks for or against, and the verdict that follows."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from plans.notebook import CREATE, DELETE, EGGS, GONE, MILK, REPLACE, TEA, UPDATE, creating, note, notebook, updating
 
 RICE, HAM = note(1, "rice"), note(1, "ham")

@@ -1,7 +1,7 @@
 """Which later reads the gate checks, and what it compares."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from plans.notebook import CREATE, DELETE, EGGS, GONE, MILK, TEA, UPDATE, creating, note, notebook
 
 RICE = note(1, "rice")

@@ -1,7 +1,7 @@
 """The start of a capture of a notebook, and ways to look at what was learned from the rest."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 
 from statecast import Refusal
 

@@ -1,6 +1,6 @@
 """A document write merges its body into one object of the document, or replaces that object."""
 
-from builder import Capture
+from builder import StrictCapture as Capture
 from plans.notebook import refusal
 
 SETTINGS = {"zone": "UTC", "rows": 10}

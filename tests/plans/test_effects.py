@@ -1,7 +1,7 @@
 """Which effect a write has, which call a plan is built from, and where the written entity is observed."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from plans.notebook import CREATE, DELETE, EGGS, GONE, MILK, TEA, UPDATE, answer, creating, note, notebook, updating
 
 

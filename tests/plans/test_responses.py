@@ -1,7 +1,7 @@
 """What a write answers, and where a new entity stands in its list."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from plans.notebook import CREATE, EGGS, MILK, TEA, answer, creating, note, notebook, refusal
 
 

@@ -1,6 +1,6 @@
 """Fills a random application, and records it as docs/recording.md advises."""
 
-from builder import Capture
+from builder import StrictCapture as Capture
 from properties.application import Application
 from properties.blueprint import Blueprint, Kind
 from properties.user import Call, User

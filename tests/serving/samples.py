@@ -1,7 +1,7 @@
 """A small notebook application, and ways to look at what an episode does."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 
 from statecast import Refusal
 

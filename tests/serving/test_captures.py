@@ -18,7 +18,7 @@ SUFFIX = "zq7"
 
 @pytest.fixture(scope="module", params=sorted(glob.glob(PATTERN)) or [PATTERN], ids=lambda path: path[-30:])
 def environment(request):
-    return statecast.load(request.param)
+    return statecast.load(request.param, strict=True)
 
 
 def leaves(value, pointer=()):

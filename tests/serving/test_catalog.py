@@ -4,7 +4,7 @@ import itertools
 import json
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import note, notebook
 
 from statecast import CaptureError, UsageError

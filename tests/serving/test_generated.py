@@ -2,7 +2,7 @@
 
 import uuid
 
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import note, notebook, refusal, state_of
 
 

@@ -1,7 +1,7 @@
 """The initial state, views, replay and staleness."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import NOT_FOUND, declines, fresh, ids, note, notebook, refusal
 
 MILK, EGGS, TEA = note(1, "milk"), note(2, "eggs", True), note(3, "tea")

@@ -1,7 +1,7 @@
 """Each refusal has a stable code, says how to put the call right, and changes nothing."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import NOT_FOUND, fresh, note, notebook, refusal, state_of
 
 from statecast import Refusal

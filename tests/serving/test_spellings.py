@@ -1,7 +1,7 @@
 """Percent-encoded ids and collections."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import fresh, ids, note, refusal, state_of
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import fresh, ids, note, notebook, state_of
 
 from statecast import StateError, UsageError

@@ -1,7 +1,7 @@
 """Entities that a write at another path made or rewrote: adoption, linked creates and rewrite cuts."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import declines, fresh, note, refusal
 
 MILK, TEA = note(1, "milk"), note(3, "tea")

@@ -1,7 +1,7 @@
 """A POST that only reads is replayed, and ends no initial window."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import note
 
 MILK, EGGS = note(1, "milk"), note(2, "eggs")

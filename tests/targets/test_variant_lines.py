@@ -1,7 +1,7 @@
 """Request lines that show the same entities in another form."""
 
 import pytest
-from builder import Capture
+from builder import StrictCapture as Capture
 from serving.samples import declines, fresh, note
 
 MILK, EGGS, OAT = note(1, "milk"), note(2, "eggs"), note(1, "oat")

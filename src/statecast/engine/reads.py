@@ -1,5 +1,6 @@
 """Answering a read from the state, where the view knows how, and from a recording where it does not."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,14 +9,14 @@ from statecast.engine.replay import is_outdated, replay
 from statecast.engine.results import Result, as_recorded
 from statecast.errors import Refusal
 from statecast.model import Model
-from statecast.model.types import EntityType, where_of
+from statecast.model.types import Address, EntityType, where_of
 from statecast.model.views import Envelope, ItemView, ListView, View, line_of
 from statecast.rules.facts import Call
-from statecast.rules.links import Link, Reader
+from statecast.rules.links import Link, Reader, raised
 from statecast.rules.pages import Page
 from statecast.rules.roles import Query, arguments_of, understand
 from statecast.state import Entity, State, Where
-from statecast.values import MISSING, Json, put, quoted
+from statecast.values import ANY, MISSING, Json, Pointer, overlap, put, quoted
 
 _PLAIN = Query()
 
@@ -36,11 +37,13 @@ def read(model: Model, state: State, call: Call) -> Result:
     )
     if result is None:
         return replay(model, state, call, "the state does not answer these arguments")
+    if view.doubts:
+        result.guessing(raised(view.doubts, state), model.strict)
     return result.labelled(is_unsettled(model, state, view.type))
 
 
 def is_unsettled(model: Model, state: State, type_: str) -> bool:
-    return type_ in model.unsettled and not state.history.called.isdisjoint(model.unsettled[type_])
+    return type_ in model.doubts and () in raised(model.doubts[type_], state)
 
 
 def query_of(view: View, call: Call) -> Query | None:
@@ -71,10 +74,27 @@ def _read_item(model: Model, state: State, view: ItemView, call: Call) -> Result
     line = view.lines.get(line_of(call))
     if line and (not line.record.succeeded or line.record.answer is None):
         return as_recorded(line.record, "missing", view.type)
-    gone = locate(model.start, view.type, view.addresses, call) or (view.type, where[-1][1]) in state.history.removed
-    listed = state.history.loaded or is_listed(model, state, type_, where[:-1], hidden_too=True)
-    sure = gone or line or (listed and not view.has_aliases) or missing_parent(state, type_, where[:-1])
-    return as_recorded(view.absence, "missing", view.type).labelled(not sure)
+    is_sure = line or is_known_absent(model, state, type_, view.addresses, call, view.has_aliases)
+    return as_recorded(view.absence, "missing", view.type).labelled(not is_sure)
+
+
+def is_known_absent(
+    model: Model, state: State, type_: EntityType, addresses: tuple[Address, ...], call: Call, has_aliases: bool = False
+) -> bool:
+    """Whether the application, too, lacks an entity that the state lacks."""
+    where = where_of(addresses[0], call)
+    if type_.is_document or locate(model.start, type_.name, addresses, call):
+        return True
+    if (type_.name, where[-1][1]) in state.history.removed or missing_parent(state, type_, where[:-1]):
+        return True
+    named_by = where[-1][0] if isinstance(where[-1][0], tuple) else type_.id_pointers[0]
+    if has_aliases or any(named_by in entity.uncertain for entity in _guessed(state, type_.name)):
+        return False
+    return state.history.loaded or is_listed(model, state, type_, where[:-1], hidden_too=True)
+
+
+def _guessed(state: State, type_: str) -> list[Entity]:
+    return [entity for entity in state.tables[type_].rows.values() if entity.uncertain]
 
 
 def _has_created(model: Model, state: State, type_: str) -> bool:
@@ -92,7 +112,7 @@ def show_item(model: Model, state: State, view: ItemView, call: Call, entity: En
     reader, type_ = model.reader(state), model.types[view.type]
     line = view.lines.get(line_of(call))
     record = line.record if line and line.record.succeeded else view.record
-    body = view.projection.into(view.record.answer, view.pointer, reader.complete(entity))
+    body = view.projection.into(view.record.answer, view.pointer, fields := reader.complete(entity))
     for pointer, derivation in query.expansions:
         body = put(body, view.pointer + pointer, derivation.value(reader, entity, MISSING))
     collection = type_.collection(entity.key)
@@ -101,7 +121,8 @@ def show_item(model: Model, state: State, view: ItemView, call: Call, entity: En
         if type_.is_document
         else {"source": "state", "view": "item", "type": view.type, "collection": collection, "id": entity.key[-1]}
     )
-    return Result.like(record, body, provenance, line is not None).labelled(entity.is_stale)
+    result = Result.like(record, body, provenance, line is not None).labelled(entity.is_stale)
+    return result.guessing(view.projection.guesses(fields, reader.uncertain_so_far(entity), view.pointer), model.strict)
 
 
 def _read_list(model: Model, state: State, view: ListView, call: Call) -> Result | None:
@@ -151,24 +172,28 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
     provenance: dict[str, Json] = {"source": "state", "view": "list", "type": view.type}
     if len(scope := [text for part, text in where if isinstance(part, int)]) == len(type_.scope_fields):
         provenance["collection"] = type_.collection((*scope, ""))
-    if query and (page := _page(model, reader, view, call, query)):
-        envelope = next(each for each in view.envelopes if not each.when or call.get(each.when) is not MISSING)
+    envelope = next((each for each in view.envelopes if not each.when or call.get(each.when) is not MISSING), None)
+    if query and envelope and (page := _page(model, reader, view, call, query)):
         record = line.record if line else envelope.record
-        base = record.answer if page.is_cut or not envelope.vague_when_cut else envelope.record.answer
-        body = _fill(envelope, base, page, [_member(view, reader, each, query) for each in page.shown])
-        unruled = envelope.vague or (envelope.vague_when_cut and page.is_cut) or _is_unordered(view, page, query)
-        stale = bool(unruled) and (line is None or is_outdated(model, state, call.tool))
-        result = Result.like(record, body, provenance | {"membership": "all"}, line is not None)
-        return Listed(result.labelled(stale or _is_doubtful(page, query)), page.shown, page, query)
+        base = record.answer if page.is_cut or not envelope.uncertain_when_cut else envelope.record.answer
+        members, guesses = _members(view, reader, page.shown, query, envelope.pointer or ())
+        result = Result.like(
+            record, _fill(envelope, base, page, members), provenance | {"membership": "all"}, bool(line)
+        )
+        if line is None or is_outdated(model, state, call.tool):
+            guesses += [*envelope.uncertain, *(envelope.uncertain_when_cut if page.is_cut else ())]
+            result.labelled(_is_unordered(view, page, query))
+        result.guessing(guesses, model.strict).labelled(_has_doubtful_members(view, page, query))
+        return Listed(result, page.shown, page, query)
     if line is None or not line.record.succeeded:
         return None
     shown = [entity for key in line.members if (entity := state.get(view.type, key))]
     query = query or understand(view.roles, _shaping(view, call)) or _PLAIN
-    body = line.record.answer
-    if line.members:
-        body = put(body, line.pointer, [_member(view, reader, entity, query) for entity in shown])
+    members, guesses = _members(view, reader, shown, query, line.pointer)
+    body = put(line.record.answer, line.pointer, members) if line.members else line.record.answer
     result = Result.like(line.record, body, provenance | {"membership": "recorded"}, True)
-    return Listed(result.labelled(is_outdated(model, state, call.tool)), shown, None, query)
+    result.guessing(guesses, model.strict).labelled(is_outdated(model, state, call.tool))
+    return Listed(result, shown, None, query)
 
 
 def _page(model: Model, reader: Reader, view: ListView, call: Call, query: Query) -> Page | None:
@@ -190,18 +215,51 @@ def _shaping(view: ListView, call: Call) -> dict[tuple[str | int, ...], Json]:
     return {source: given for source, given in arguments_of(call).items() if source[-1] in view.projected_keys}
 
 
-def _is_doubtful(page: Page, query: Query) -> bool:
-    rivals_agree = all(rival.holds(page.reader, each) for rival in query.rivals for each in page.matched)
-    return not rivals_agree or any(each.is_stale for each in page.matched)
+def _has_doubtful_members(view: ListView, page: Page, query: Query) -> bool:
+    """Whether a guess decides which entities the list holds, or their order."""
+    if not all(rival.holds(page.reader, entity) for rival in query.rivals for entity in page.matched):
+        return True
+    reader, habits = page.reader, view.habits
+    conditions = [*query.conditions, *([habits.shows_only] if habits.shows_only and habits.hides(query) else [])]
+    keys = query.sort or (habits.order.keys if habits.order and not view.counts_only else ())
+    order = [key.column.pointer for key in keys[:1] if key.column]
+    where = where_of(view.address, page.call)
+    doubted = [pointer for pointer in raised(reader.doubts.get(view.type, {}), reader.state) if pointer]
+    if _bears_on(doubted, [*order, *(column.pointer for each in conditions for column in each.columns)]):
+        return True
+    for entity in _guessed(reader.state, view.type):
+        guesses = [pointer for pointer in entity.uncertain if pointer]
+        unsure = [each for each in conditions if _bears_on(guesses, [column.pointer for column in each.columns])]
+        may_match = entity.meets(where) and all(each in unsure or each.holds(reader, entity) for each in conditions)
+        if may_match and (entity.is_stale or unsure or (len(page.matched) > 1 and _bears_on(guesses, order))):
+            return True
+    return False
 
 
-def _member(view: ListView, reader: Reader, entity: Entity, query: Query) -> Json:
-    if view.counts_only:
-        return None
-    shown = query.selected(view.projection.of(reader.complete(entity)))
-    for pointer, derivation in query.expansions:
-        shown = put(shown, pointer, derivation.value(reader, entity, MISSING))
-    return shown
+def _bears_on(guesses: list[Pointer], columns: list[Pointer]) -> bool:
+    """A column goes through arrays without a step."""
+    return any(overlap(tuple(s for s in guess if s != ANY), column) for guess in guesses for column in columns)
+
+
+def _members(
+    view: ListView, reader: Reader, entities: list[Entity], query: Query, array: Pointer
+) -> tuple[list[Json], list[Pointer]]:
+    """The entities as the list shows them, and the places of the guesses among their values."""
+    members: list[Json] = []
+    guessed: dict[Pointer, list[int]] = {}
+    for index, entity in enumerate(() if view.counts_only else entities):
+        shown = query.selected(view.projection.of(fields := reader.complete(entity)))
+        for pointer, derivation in query.expansions:
+            shown = put(shown, pointer, derivation.value(reader, entity, MISSING))
+        members.append(shown)
+        for pointer in view.projection.guesses(fields, reader.uncertain_so_far(entity), ()):
+            if query.members is None or pointer[0] in query.members:
+                guessed.setdefault(pointer, []).append(index)
+    places: list[Pointer] = []
+    for pointer, indexes in guessed.items():
+        steps: Sequence[str | int] = [ANY] if len(indexes) == len(entities) > 1 else indexes
+        places += [(*array, step, *pointer) for step in steps]
+    return members, places
 
 
 def _fill(envelope: Envelope, body: Json, page: Page, members: list[Json]) -> Json:

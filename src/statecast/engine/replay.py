@@ -4,13 +4,18 @@ from functools import lru_cache
 
 from statecast.capture import Record, Route
 from statecast.engine.calls import recorded_call
+from statecast.engine.members import member_name
 from statecast.engine.results import Result
 from statecast.errors import Refusal
 from statecast.model import Model
 from statecast.rules.facts import Call, Source
 from statecast.rules.fields import token
+from statecast.rules.roles import arguments_of, texts_of
 from statecast.state import State
 from statecast.values import leaves, quoted
+
+REPLAY_ONLY = "replay-only"
+_MOST_EXAMPLES = 8
 
 _Arguments = frozenset[tuple[Source, bytes]]
 
@@ -39,9 +44,29 @@ def replay(model: Model, state: State, call: Call, reason: str) -> Result:
         return had == asked, len(had & asked), shared_names, -len(had ^ asked), early, record.succeeded, latest
 
     record, had = max(candidates, key=closeness)
+    is_other = _asked_for(recorded_call(route, record)) != _asked_for(call)
+    if is_other and not (model.strict or reason == REPLAY_ONLY):
+        raise Refusal("not_modelled", f"these arguments are neither modelled nor recorded. {_what_works(model, call)}")
     provenance = {"source": "recording", "reason": reason}
     result = Result.like(record, record.answer, provenance, had == asked, record.location)
-    return result.labelled(record.ordinal in model.outdated or is_outdated(model, state, call.tool))
+    return result.labelled(is_other or record.ordinal in model.outdated or is_outdated(model, state, call.tool))
+
+
+def _asked_for(call: Call) -> dict[Source, tuple[str, ...]]:
+    return {source: texts_of(value) for source, value in arguments_of(call).items()}
+
+
+def _what_works(model: Model, call: Call) -> str:
+    view, route = model.views.get(call.tool), model.routes[call.tool]
+    roles = view.roles if view else {}
+    modelled = [f"{quoted(member_name(source))} {role.describe()}" for source, role in roles.items()]
+    recorded: dict[str, None] = {}
+    for record, _ in _recordings(route)[tuple(call.path)]:
+        asked = _asked_for(recorded_call(route, record))
+        pairs = (f"{quoted(member_name(source))}={quoted(','.join(texts))}" for source, texts in asked.items())
+        recorded[" with ".join(pairs) or "no arguments"] = None
+    advice = f"Modelled: {'; '.join(modelled)}. " if modelled else ""
+    return f"{advice}Recorded: {'; '.join(list(recorded)[:_MOST_EXAMPLES])}."
 
 
 def _arguments(call: Call) -> _Arguments:

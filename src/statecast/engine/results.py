@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from statecast.capture import Record
@@ -37,6 +38,18 @@ class Result:
     def labelled(self, stale: bool) -> Result:
         if stale:
             self.provenance["stale"] = True
+        return self
+
+    def guessing(self, places: Iterable[Pointer], strict: bool) -> Result:
+        """Names places of the body as guesses. No guess is served strictly, so there they make the answer stale."""
+        for place in places:
+            if strict or not place:
+                return self.labelled(True)
+            self.uncertain += (place,)
+        return self
+
+    def of_unknown_outcome(self) -> Result:
+        self.uncertain += ((),)
         return self
 
 

@@ -6,10 +6,10 @@ from statecast import limits
 from statecast.errors import Refusal
 from statecast.model import Model
 from statecast.model.plans import FieldRules
-from statecast.rules.facts import Call, Facts, Mint
+from statecast.rules.facts import Call, Facts, Mint, Rule
 from statecast.rules.links import Link
-from statecast.state import WHOLE, Entity, History, State, Where
-from statecast.values import MISSING, Json, Pointer, at, flaw, format_pointer, put, quoted, text_of
+from statecast.state import Entity, History, State, Where
+from statecast.values import MISSING, Json, Pointer, at, flaw, format_pointer, is_within, overlap, put, quoted, text_of
 
 
 class Change(NamedTuple):
@@ -22,12 +22,13 @@ class Change(NamedTuple):
 class Transaction:
     """A state in the making. A refusal drops it, which is all that atomicity takes."""
 
-    __slots__ = ("changes", "disturbed", "mint", "model", "state")
+    __slots__ = ("changes", "disturbed", "is_sure", "mint", "model", "state")
 
     def __init__(self, model: Model, state: State, mint: Mint) -> None:
         self.model, self.state, self.mint = model, state, mint
         self.changes: list[Change] = []
         self.disturbed: list[Entity] = []  # Other entities that the write is known to change, by no rule.
+        self.is_sure = True  # Whether the application is known to accept the call.
 
     def tick(self, tool: str) -> None:
         writes, called, loaded, removed = self.state.history
@@ -39,26 +40,38 @@ class Transaction:
         now = capture.write_clock + self.state.history.writes
         key, fields = (list(entity.key), entity.fields) if entity else ([], MISSING)
         reader = self.model.reader(self.state)
-        return Facts(call, reader, self.mint, type_, key, fields, fields, MISSING, capture.evidence_id, now)
+        return Facts(
+            call,
+            reader,
+            self.mint,
+            type_,
+            key,
+            fields,
+            fields,
+            MISSING,
+            capture.evidence_id,
+            now,
+            not self.model.strict,
+        )
 
     def create(self, facts: Facts, rules: FieldRules, direct: bool = True) -> Entity:
         type_ = self.model.types[facts.type]
         facts.fields = {}
-        _run(rules, facts)
+        uncertain = _run(rules, facts, frozenset())
         if not (id_ := type_.id_of(facts.fields)) and direct:
             raise Refusal("invalid_body", f"{quoted(type_.id_field)} must be an integer or text that is not empty.")
         for pointer, part in zip(type_.scope_fields, facts.key, strict=False):
             if direct and pointer and (given := at(facts.fields, pointer)) and text_of(given) != part:
                 raise Refusal("invalid_body", f"{format_pointer(pointer)} must be {quoted(part)}, as the call says.")
         position = -self.state.next_position if type_.placement == "first" else self.state.next_position
-        entity = Entity(type_.name, (*facts.key, id_ or ""), facts.fields, position)
+        entity = Entity(type_.name, (*facts.key, id_ or ""), facts.fields, position, (), uncertain)
         self._swap(Change(None, entity, rules, facts if direct else None))
         return entity
 
     def update(self, old: Entity, facts: Facts, rules: FieldRules, direct: bool = True) -> Entity:
-        _run(rules, facts)
+        uncertain = _run(rules, facts, old.uncertain)
         position = self.state.next_position if self.model.types[old.type].placement == "rewritten" else old.position
-        new = self._settled(old, Entity(old.type, old.key, facts.fields, position, (), old.uncertain))
+        new = self._settled(old, Entity(old.type, old.key, facts.fields, position, (), uncertain))
         self.replace(Change(old, new, rules, facts if direct else None))
         return new
 
@@ -84,8 +97,8 @@ class Transaction:
                     elif policy != "keep":
                         self.doubt(dependent)
 
-    def doubt(self, entity: Entity) -> Entity:
-        doubtful = entity._replace(uncertain=entity.uncertain | WHOLE)
+    def doubt(self, entity: Entity, pointer: Pointer = ()) -> Entity:
+        doubtful = entity._replace(uncertain=entity.uncertain | {pointer})
         self.state = self.state.swap(entity, doubtful)
         return doubtful
 
@@ -126,7 +139,9 @@ class Transaction:
             for pointer, formula in type_.formulas.items():
                 changed = any(was.get(source) != now.get(source) for source in formula.sources())
                 if changed and at(new.fields, pointer) is not MISSING:
-                    new = new._replace(fields=put(new.fields, pointer, formula.value(now)))
+                    now.guessed = False
+                    fields = put(new.fields, pointer, formula.value(now))
+                    new = new._replace(fields=fields, uncertain=_uncertain_after(formula, pointer, now, new.uncertain))
         return new
 
     def _carry_along(self, old: Entity, new: Entity) -> None:
@@ -151,14 +166,29 @@ class Transaction:
         return entity._replace(key=tuple(key), fields=fields, ordinals=())
 
 
-def _run(rules: FieldRules, facts: Facts) -> None:
+def _run(rules: FieldRules, facts: Facts, uncertain: frozenset[Pointer]) -> frozenset[Pointer]:
+    """Writes `facts.fields`, and gives the places that are guesses afterwards."""
     for pointer, rule in rules:
         value = rule.value(facts)
+        if uncertain or facts.guessed:
+            uncertain, facts.guessed = _uncertain_after(rule, pointer, facts, uncertain), False
         if value is at(facts.fields, pointer):
             continue
         if value is not MISSING and (found := flaw(value, limits.NESTING - len(pointer))):
             raise Refusal("invalid_body", f"{format_pointer(pointer + found[0])} would hold {found[1]}.")
         facts.fields = put(facts.fields, pointer, value)
+    return uncertain
+
+
+def _uncertain_after(rule: Rule, pointer: Pointer, facts: Facts, uncertain: frozenset[Pointer]) -> frozenset[Pointer]:
+    """What is made of a guess is one, and a known value written over a guess ends it."""
+    taken = rule.taken(facts)
+    inputs = [source[1:] for source in taken.reads() if source[0] in ("fields", "before")]
+    if facts.guessed or any(guess and overlap(guess, read) for guess in uncertain for read in inputs):
+        return uncertain | {pointer}
+    return (
+        uncertain if taken.accumulates else frozenset(guess for guess in uncertain if not is_within(guess, [pointer]))
+    )
 
 
 def _renamed(value: Json, inner: Pointer, old: str, new: str) -> Json:

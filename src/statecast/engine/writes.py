@@ -5,29 +5,29 @@ from typing import NamedTuple, NoReturn
 
 from statecast.capture import Record
 from statecast.engine.calls import call_for, locate
-from statecast.engine.members import check_members
-from statecast.engine.reads import equalities, is_listed, is_unsettled, missing_parent
+from statecast.engine.members import Admission
+from statecast.engine.reads import equalities, is_known_absent, is_listed, is_unsettled, missing_parent
 from statecast.engine.results import Result, as_recorded
 from statecast.engine.transaction import Transaction
 from statecast.errors import Refusal
 from statecast.model import Model
-from statecast.model.plans import Batch, Case, Form, Plan, Reply, Selector
+from statecast.model.plans import Batch, Case, FieldRules, Form, Plan, Reply, Selector
 from statecast.model.types import where_of
 from statecast.model.views import ListView
-from statecast.rules.facts import Call, Facts, Mint
+from statecast.rules.facts import Call, Facts, Mint, name_source
 from statecast.rules.generated import Sequence, generate
 from statecast.rules.links import Link
 from statecast.rules.pages import Habits
 from statecast.rules.roles import arguments_of, understand
 from statecast.state import Entity, State
-from statecast.values import MISSING, Json, Pointer, at, put, quoted, text_of
+from statecast.values import ANY, MISSING, Json, Pointer, at, overlap, put, quoted, text_of
 
 
 class _Rejected(Exception):
     """The application itself would turn the call down, as it did in this record."""
 
-    def __init__(self, record: Record, view: str) -> None:
-        self.record, self.view = record, view
+    def __init__(self, record: Record, view: str, is_sure: bool = True) -> None:
+        self.record, self.view, self.is_sure = record, view, is_sure
 
 
 class _Written(NamedTuple):
@@ -42,7 +42,12 @@ def write(model: Model, plan: Plan, state: State, call: Call, mint: Mint = gener
         result = _write(transaction, plan, call)
     except _Rejected as rejected:
         result, transaction = as_recorded(rejected.record, rejected.view, plan.type), Transaction(model, state, mint)
-    return result.labelled(plan.stale or is_unsettled(model, state, plan.type)), transaction
+        transaction.is_sure = rejected.is_sure
+    if plan.uncertain and (model.strict or result.succeeded):
+        result.guessing(plan.uncertain, model.strict)
+    if not transaction.is_sure:
+        result.of_unknown_outcome()
+    return result.labelled(is_unsettled(model, state, plan.type)), transaction
 
 
 def split_call(call: Call, each: Pointer | None) -> list[Call] | None:
@@ -100,28 +105,26 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
     cases = [case for case in plan.cases if (case.kind == "create") == (held is None)]
     if not cases and held is None:
         _missing(transaction, plan, call)
-    case = next((c for c in cases if not c.tied_to or c.tied_to == tuple(call.path[: len(c.tied_to)])), None)
+    case = _choose(cases, call)
     if case and case.kind == "create":
         facts.key = [text_of(rule.value(facts)) for rule in case.scope]
-    for constraint, record in plan.constraints:
-        if constraint.broken(facts, held):
-            if record:
-                raise _Rejected(record, "constraint")
-            raise Refusal("not_modelled", f"{constraint.describe()}, and the answer to that was not recorded.")
+    is_suspect = _check_constraints(plan, facts, held)
     if case is None:
         if not cases:
             raise Refusal("duplicate_entity", "that entity already exists. Choose another name.")
         known = "; ".join(", ".join(map(quoted, each.tied_to or ())) for each in cases)
         raise Refusal("not_modelled", f"this write is modelled only for these path values: {known}.")
-    check_members(case, call, facts.before)
+    admitted = Admission(case, call, facts.before, transaction.model.strict)
+    transaction.is_sure &= admitted.is_sure and not (is_suspect or plan.is_fickle)
     if held is None:
-        entity = _create(transaction, plan, case, facts)
+        entity = _create(transaction, plan, case, facts, admitted.rules)
     elif case.kind == "update":
-        entity = transaction.update(held, facts, case.rules)
+        entity = transaction.update(held, facts, admitted.rules)
     else:
         transaction.delete(entity := held, facts)
-    if case.guesses:
-        entity = transaction.doubt(entity)
+    if case.kind != "delete" and (is_suspect or case.disturbs):
+        for pointer in [()] * is_suspect + [pointer for link, pointer in case.disturbs if link is None]:
+            entity = transaction.doubt(entity, pointer)
     if also := plan.also:
         if not (other := locate(transaction.state, also.type, also.addresses, call)):
             _missing(transaction, also, call)
@@ -134,17 +137,45 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
     return _Written(case, entity, facts)
 
 
+def _choose(cases: list[Case], call: Call) -> Case | None:
+    fitting = [case for case in cases if not case.tied_to or case.tied_to == tuple(call.path[: len(case.tied_to)])]
+    for case in fitting:
+        if case.guard is None or case.guard.admits(call):
+            return case
+    if fitting and fitting[0].guard:
+        known = sorted(text for case in fitting if case.guard for text in case.guard.texts)
+        name = name_source(fitting[0].guard.source)
+        raise Refusal("not_modelled", f"this write is modelled only with {name} as {', '.join(map(quoted, known))}.")
+    return None
+
+
+def _check_constraints(plan: Plan, facts: Facts, held: Entity | None) -> bool:
+    """Gives whether the call is one that the application may turn down, in a way that was not recorded."""
+    for constraint, record in plan.constraints:
+        if constraint.broken(facts, held):
+            if record:
+                raise _Rejected(record, "constraint")
+            raise Refusal("not_modelled", f"{constraint.describe()}, and the answer to that was not recorded.")
+    for constraint, record in plan.suspicions:
+        if constraint.broken(facts, held):
+            if record:
+                raise _Rejected(record, "constraint", is_sure=False)
+            return True
+    return False
+
+
 def _missing(transaction: Transaction, plan: Plan, call: Call) -> NoReturn:
+    model, type_ = transaction.model, transaction.model.types[plan.type]
     if plan.absence:
-        raise _Rejected(plan.absence, "missing")
-    type_ = transaction.model.types[plan.type]
+        is_sure = model.strict or is_known_absent(model, transaction.state, type_, plan.addresses, call)
+        raise _Rejected(plan.absence, "missing", is_sure)
     if type_.is_document:
         raise Refusal("missing_entity", "the state holds no document at this path. Use the path that was recorded.")
     name = where_of(plan.addresses[0], call)[-1][1]
     raise Refusal("missing_entity", f"{type_.name} holds no {quoted(name)}. List it to see what it holds.")
 
 
-def _create(transaction: Transaction, plan: Plan, case: Case, facts: Facts) -> Entity:
+def _create(transaction: Transaction, plan: Plan, case: Case, facts: Facts, rules: FieldRules) -> Entity:
     model, scope = transaction.model, tuple(enumerate(facts.key))
     type_ = model.types[plan.type]
     if not all(facts.key):
@@ -155,7 +186,7 @@ def _create(transaction: Transaction, plan: Plan, case: Case, facts: Facts) -> E
             if plan.absence:
                 raise _Rejected(plan.absence, "missing")
             raise Refusal("missing_entity", f"{link.target} holds nothing by that name. Create it first.")
-    entity = transaction.create(facts, case.rules)
+    entity = transaction.create(facts, rules)
     for spawn in case.spawns:
         about = transaction.facts(facts.call, spawn.type)
         about.primary = entity.fields
@@ -174,9 +205,9 @@ def _touch(transaction: Transaction, case: Case, call: Call, versions: list[Enti
         for target in targets(link) if when is None or call.get(when) is not MISSING else ():
             facts = transaction.facts(call, link.target, target)
             transaction.update(target, facts, ((clock.pointer, clock),), direct=False)
-    for link in case.disturbs:
-        for target in targets(link):
-            transaction.disturbed.append(transaction.doubt(target))
+    for disturbed, pointer in case.disturbs:
+        for target in targets(disturbed) if disturbed else ():
+            transaction.disturbed.append(transaction.doubt(target, pointer))
 
 
 def _answer(transaction: Transaction, reply: Reply, written: list[_Written], facts: Facts) -> Result:
@@ -196,9 +227,28 @@ def _answer(transaction: Transaction, reply: Reply, written: list[_Written], fac
         if len(written) > 1:
             provenance["ids"] = [each.entity.key[-1] for each in written]
     location = reply.location.value(facts) if reply.location else None
-    vague = bool(reply.form.vague or (reply.member and reply.member.vague))
     shows_doubt = any(each.entity.is_stale for each in written) and bool(reply.form.projection or reply.member)
-    return Result.like(reply.record, body, provenance, location=location).labelled(vague or shows_doubt)
+    result = Result.like(reply.record, body, provenance, location=location).labelled(shows_doubt)
+    result.guessing(_guesses(reply.form, written[0] if written else None, ()), transaction.model.strict)
+    if reply.member and reply.members_at is not None:
+        for index, one in enumerate(written):
+            result.guessing(_guesses(reply.member, one, (*reply.members_at, index)), transaction.model.strict)
+    return result
+
+
+def _guesses(form: Form, written: _Written | None, root: Pointer) -> list[Pointer]:
+    """Where a rendered form, which stands at `root`, shows a guess."""
+    found = [root + pointer for pointer in form.uncertain]
+    if written is None:
+        return found
+    uncertain = written.facts.reader.uncertain_so_far(written.entity)
+    if form.projection:
+        found += form.projection.guesses(written.facts.fields, uncertain, root + form.pointer)
+    for pointer, rule in form.slots if uncertain else ():
+        inputs = [source[1:] for source in rule.reads() if source[0] == "fields"]
+        if any(guess and overlap(guess, read) for guess in uncertain for read in inputs):
+            found.append(root + pointer)
+    return found
 
 
 def render(form: Form, facts: Facts, transaction: Transaction) -> Json:
@@ -231,7 +281,9 @@ def _write_batch(transaction: Transaction, plan: Plan, batch: Batch, call: Call)
     if (requests := requests_in(batch, call.body)) is None:
         raise Refusal("invalid_body", f'send an array of requests, each with "method" and {quoted(batch.url)}.')
     transaction.tick(call.tool)
-    results, stale = [], bool(reply.member.vague)
+    uncertain = [(*batch.results, ANY, *pointer) for pointer in reply.member.uncertain]
+    results: list[Json] = []
+    stale = False
     for method, url, body in requests:
         inner = call_for(model.capture.routes, method, url, body)
         if not inner or not (inner_plan := model.plans.get(inner.tool)) or inner_plan.batch:
@@ -241,8 +293,14 @@ def _write_batch(transaction: Transaction, plan: Plan, batch: Batch, call: Call)
         except _Rejected as rejected:
             advice = f"{quoted(url)} would answer {rejected.record.status}, and the capture shows no batch that fails."
             raise Refusal("not_modelled", f"{advice} Put it right or leave it out.") from None
-        stale |= inner_plan.stale or "stale" in result.provenance
+        stale |= () in inner_plan.uncertain or "stale" in result.provenance
+        here = (*batch.results, len(results), batch.result_body)
+        uncertain += [here + pointer for pointer in (*result.uncertain, *inner_plan.uncertain)]
         members = {batch.result_body: result.body, batch.result_url: url, batch.result_status: result.status}
         results.append(reply.member.base | {name: value for name, value in members.items() if name})
     body = put(reply.form.base, batch.results, results)
-    return Result.like(reply.record, body, {"source": "state", "view": "batch"}).labelled(stale)
+    return (
+        Result.like(reply.record, body, {"source": "state", "view": "batch"})
+        .labelled(stale)
+        .guessing(uncertain, model.strict)
+    )

@@ -12,7 +12,7 @@ from statecast.engine.members import member_name
 from statecast.environment.members import members_of
 from statecast.environment.stored import dump
 from statecast.gate import Mismatch
-from statecast.gate.comparison import ANY, ignored_in
+from statecast.gate.comparison import ignored_in
 from statecast.learn import Learned, Verdict
 from statecast.model import Model
 from statecast.model.plans import FieldRules, Plan
@@ -75,7 +75,7 @@ def _view(learned: Learned, route: Route) -> dict[str, Json]:
     if view is None:
         lists = dict.fromkeys(("checked_record_ordinals", "projected_query_keys", "facts", "volatile"), ())
         return {**row, "shape": "recorded", "type": None, "reason": learned.replayed.get(route.tool, _NO_VIEW), **lists}
-    volatile = (["*" if step == ANY else step for step in each] for each in ignored_in(model, view, view.pointer))
+    volatile = ignored_in(model, view, view.pointer)
     type_ = model.types[view.type]
     return row | {
         "shape": "document" if type_.is_document else "item" if isinstance(view, ItemView) else "list",
@@ -107,7 +107,7 @@ def _habits(view: ListView) -> Iterator[str]:
         yield f"by default lists only {shows_only.describe()}"
     for envelope in view.envelopes:
         yield from (f"{format_pointer(at)} is {measure.describe()}" for at, measure in envelope.measures)
-        yield from (f"no rule gives {format_pointer(at)}" for at in envelope.vague)
+        yield from (f"no rule gives {format_pointer(at)}" for at in envelope.uncertain)
 
 
 def _write(route: Route, verdict: Verdict) -> dict[str, Json]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from statecast.capture import Record
-from statecast.gate.effects import Effect, is_within
+from statecast.gate.effects import Effect
 from statecast.gate.evidence import Difference, Findings, Mismatch
 from statecast.gate.ledger import Subject
 from statecast.gate.prefixes import NEVER
@@ -13,6 +13,7 @@ from statecast.gate.taint import segments_of
 from statecast.model.types import VALUE
 from statecast.model.views import View
 from statecast.state import Key
+from statecast.values import is_within
 
 ABSENT = (400, 404, 410)
 

@@ -1,7 +1,7 @@
 """Comparing what the engine answers with what was recorded."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from statecast.capture import Record
 from statecast.gate.evidence import Difference, Outcome
@@ -9,11 +9,11 @@ from statecast.model import Model
 from statecast.model.views import ItemView, View
 from statecast.rules.facts import Facts
 from statecast.rules.generated import Clock, Generated
-from statecast.values import MISSING, Json, Pointer, at, kind_of, same
+from statecast.values import ANY as ANY
+from statecast.values import MISSING, Json, Pointer, at, generalised, kind_of, same
 from statecast.values.clocks import read_clock
 
 CLOCK_WINDOW = 600
-ANY = -1  # In a pointer to ignore, any position of an array.
 
 
 class Guess:
@@ -64,19 +64,22 @@ def ignored_in(model: Model, view: View, pointer: Pointer) -> set[Pointer]:
     return {*view.volatile, *((*start, name) for name in names)}
 
 
-def difference(expected: Json, recorded: Json, ignored: set[Pointer], here: Pointer = ()) -> Difference | None:
-    if same(expected, recorded):
-        return None
-    if ignored and tuple(ANY if isinstance(step, int) else step for step in here) in ignored:
-        return None
-    pairs: Iterable[tuple[str | int, Json, Json]]
+def differences(expected: Json, recorded: Json, ignored: set[Pointer], here: Pointer = ()) -> Iterator[Difference]:
+    """The one comparison of values. Arrays of two lengths differ as a whole."""
+    if same(expected, recorded) or (ignored and generalised(here) in ignored):
+        return
     if isinstance(expected, dict) and isinstance(recorded, dict):
-        pairs = ((name, expected.get(name, MISSING), recorded.get(name, MISSING)) for name in recorded | expected)
+        for name in recorded | expected:
+            yield from differences(expected.get(name, MISSING), recorded.get(name, MISSING), ignored, (*here, name))
     elif isinstance(expected, list) and isinstance(recorded, list) and len(expected) == len(recorded):
-        pairs = zip(range(len(expected)), expected, recorded, strict=True)
-    else:
-        return None if _is_fair_guess(expected, recorded) else Difference(here, expected, recorded)
-    return next((found for step, a, b in pairs if (found := difference(a, b, ignored, (*here, step)))), None)
+        for index, (ours, theirs) in enumerate(zip(expected, recorded, strict=True)):
+            yield from differences(ours, theirs, ignored, (*here, index))
+    elif not _is_fair_guess(expected, recorded):
+        yield Difference(here, expected, recorded)
+
+
+def difference(expected: Json, recorded: Json, ignored: set[Pointer], here: Pointer = ()) -> Difference | None:
+    return next(differences(expected, recorded, ignored, here), None)
 
 
 def _is_fair_guess(expected: Json, recorded: Json) -> bool:

@@ -8,9 +8,9 @@ from statecast.engine.transaction import Change
 from statecast.model.types import VALUE
 from statecast.rules.edits import Add, Include, Merge, Toggle
 from statecast.rules.facts import Facts, Rule
-from statecast.rules.fields import IfSent, When
+from statecast.rules.fields import When
 from statecast.state import Entity
-from statecast.values import MISSING, Json, Pointer, at, leaves, same
+from statecast.values import MISSING, Json, Pointer, at, is_within, leaves, same
 
 EVERY_FIELD: tuple[Pointer, ...] = ((),)
 _DOCUMENT_DEPTH = 3  # A document's one field, the object written, and a member of that.
@@ -50,10 +50,6 @@ class Effect:
         self.erased |= self.is_update and not self.fields
 
 
-def is_within(pointer: Pointer, places: Collection[Pointer]) -> bool:
-    return any(pointer[:length] in places for length in range(len(pointer) + 1))
-
-
 def effect_of(tool: str, record: Record, change: Change) -> Effect:
     old, new, rules, facts = change
     effect = Effect(tool, record, old, new, direct=facts is not None)
@@ -62,17 +58,11 @@ def effect_of(tool: str, record: Record, change: Change) -> Effect:
         effect.changed.update(_changed(old.fields, new.fields, _DOCUMENT_DEPTH if is_document else 1, ()))
     if facts:
         for pointer, rule in rules:
-            if isinstance(taken := _branch(rule, facts), Add | Include | Toggle):
+            if isinstance(taken := rule.taken(facts), Add | Include | Toggle):
                 effect.added_to.add(pointer[:1])
             else:
                 effect.sent.update(_sent(pointer, taken, facts))
     return effect
-
-
-def _branch(rule: Rule, facts: Facts) -> Rule:
-    while isinstance(rule, IfSent):
-        rule = rule.otherwise if facts.get(rule.source) is MISSING else rule.then
-    return rule
 
 
 def _sent(pointer: Pointer, rule: Rule, facts: Facts) -> list[Pointer]:

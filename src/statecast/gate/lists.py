@@ -72,7 +72,7 @@ class ListRead:
         fitting = (e for e in self.view.envelopes if isinstance(at(self.record.answer, e.pointer or ()), list))
         envelope = next(fitting, None)
         pointer = (envelope.pointer or ()) if envelope else self.view.pointer
-        return pointer, ignored_in(self.replica.model, self.view, pointer) | set(envelope.vague if envelope else ())
+        return pointer, ignored_in(self.replica.model, self.view, pointer) | set(envelope.uncertain if envelope else ())
 
     def _member_difference(
         self, ours: dict[Key, Json], theirs: list[Json], pointer: Pointer, ignored: set[Pointer]

@@ -124,4 +124,4 @@ def _attempts(plan: Plan) -> Iterator[Plan]:
     """A write has its effect even where the copy lacks a field that its answer shows."""
     yield plan
     cases = (replace(case, reply=case.reply and Reply(case.reply.record, Form(None))) for case in plan.cases)
-    yield replace(plan, cases=tuple(cases), stale=True)
+    yield replace(plan, cases=tuple(cases), uncertain=((),))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from statecast.capture import Capture, Route
 from statecast.learn.assembly import evidence_of, model_of
 from statecast.learn.faults import Faults
@@ -35,8 +33,7 @@ _FAULT = Withheld("unexplained-change", "statecast itself failed on it")
 def learn(capture: Capture, strict: bool = False) -> Learned:
     faults = Faults()
     with faults.contain("this capture, so its reads replay and its writes are withheld"):
-        learned = _learn(capture, faults)
-        return replace(learned, model=replace(learned.model, strict=strict))
+        return _learn(capture, strict, faults)
     writes = (route.tool for route in capture.routes if route.changes_state)
     verdicts = dict.fromkeys(writes, Verdict(None, "none", None, _FAULT.reason, _FAULT.detail))
     return Learned(
@@ -46,8 +43,8 @@ def learn(capture: Capture, strict: bool = False) -> Learned:
     )
 
 
-def _learn(capture: Capture, faults: Faults) -> Learned:
-    study = observe(capture)
+def _learn(capture: Capture, strict: bool, faults: Faults) -> Learned:
+    study = observe(capture, strict)
     find_references(study)
     find_memberships(study)
     find_formulas(study)

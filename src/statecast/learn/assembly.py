@@ -24,7 +24,9 @@ def model_of(study: Study, views: dict[str, View], plans: dict[str, Plan]) -> Mo
     related = related_writes(study)
     outdated = outdated_recordings(study.capture, related)
     start = _indexed_start(study, plans)
-    return Model(study.capture, study.types(), start, study.on_delete | restricted, views, plans, related, outdated)
+    return Model(
+        study.capture, study.types(), start, study.on_delete | restricted, views, plans, related, outdated, study.strict
+    )
 
 
 def _indexed_start(study: Study, plans: dict[str, Plan]) -> State:

@@ -77,6 +77,7 @@ class Subject:
 @dataclass(eq=False)
 class Study:
     capture: Capture
+    strict: bool  # No guess is made.
     subjects: dict[str, Subject]
     targets: dict[str, Target]  # By write tool.
     batches: dict[str, Batch]

@@ -52,7 +52,9 @@ def run_gate(
         for tool, plan in built.items()
     }
     served = {
-        t: replace(v.plan, stale=t in findings.misanswered) for t, v in verdicts.items() if v.plan and not v.reason
+        t: replace(v.plan, uncertain=((),) * (t in findings.misanswered))
+        for t, v in verdicts.items()
+        if v.plan and not v.reason
     }
     created = {plan.type for plan in served.values() if any(case.kind == "create" for case in plan.cases)}
     created |= {spawn.type for plan in served.values() for case in plan.cases for spawn in case.spawns}
@@ -60,7 +62,12 @@ def run_gate(
     views = {tool: view for tool, view in model.views.items() if view.type not in empty}
     replayed = {tool: "no read shows it before the first related write" for tool in model.views if tool not in views}
     replayed |= {tool: f"the state does not give back record {each.record.ordinal}" for tool, each in failures.items()}
-    final = replace(model, views=views, plans=served, unsettled=unsettled_types(study, served, findings))
+    unsettled = unsettled_types(study, served, findings)
+    types = {
+        name: replace(type_, doubts={(): unsettled[name]}) if name in unsettled else type_
+        for name, type_ in model.types.items()
+    }
+    final = replace(model, types=types, views=views, plans=served)
     return Learned(final, verdicts, replayed, (*failures.values(), *findings.mismatches), faults)
 
 

@@ -10,7 +10,7 @@ from statecast.model.plans import Plan
 from statecast.model.types import EntityType
 from statecast.model.views import View
 from statecast.model.written import Written
-from statecast.rules.links import Derivation, Link, OnDelete, Reader
+from statecast.rules.links import Derivation, Doubts, Link, OnDelete, Reader
 from statecast.state import State
 
 
@@ -24,20 +24,21 @@ class Model:
     plans: Mapping[str, Plan] = field(default_factory=dict)  # By tool. A write without one is not served.
     related: Mapping[str, frozenset[str]] = field(default_factory=dict)  # The writes that may outdate a recording.
     outdated: frozenset[int] = frozenset()  # The ordinals of recordings made after a related write.
-    unsettled: Mapping[str, frozenset[str]] = field(default_factory=dict)  # The writes that changed a type unexplained.
     strict: bool = False  # No guess is served.
     written: Written = field(default_factory=Written)
 
     routes: Mapping[str, Route] = field(init=False)
     derived: Mapping[str, Mapping[str, Derivation]] = field(init=False)
+    doubts: Mapping[str, Doubts] = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "routes", {route.tool: route for route in self.capture.routes})
         object.__setattr__(self, "derived", {name: type_.derived for name, type_ in self.types.items()})
+        object.__setattr__(self, "doubts", {name: type_.doubts for name, type_ in self.types.items() if type_.doubts})
 
     def serves(self, tool: str) -> bool:
         """Every read is served, if only from recordings. A write needs a plan or a handler."""
         return tool in self.plans or tool in self.written.handlers or not self.routes[tool].changes_state
 
     def reader(self, state: State) -> Reader:
-        return Reader(state, self.derived)
+        return Reader(state, self.derived, self.doubts)

@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple, TypeAlias
 from statecast.capture import Record
 from statecast.model.types import Address, Projection
 from statecast.rules.constraints import Constraint
-from statecast.rules.facts import Rule, Source
+from statecast.rules.facts import Call, Rule, Source
 from statecast.rules.generated import Clock
 from statecast.rules.links import Link
 from statecast.rules.roles import Role
 from statecast.state import Key
-from statecast.values import Json, Pointer
+from statecast.values import Json, Pointer, text_of
 
 Kind: TypeAlias = Literal["create", "update", "delete"]
 FieldRules: TypeAlias = tuple[tuple[Pointer, Rule], ...]
@@ -29,6 +29,8 @@ class Member:
     only: tuple[Json, ...] | None = None  # What it does is unknown, so only the recorded values are safe.
     resent: Pointer | None = None  # Accepted only with the value that this field already has.
     example: Json = None
+    expected: bool = False  # Every recorded call sent it, so the outcome of one that does not is a guess.
+    effect: FieldRules = ()  # For one that no call on this route sent: a guess at what it does.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,7 @@ class Form:
     pointer: Pointer = ()
     projection: Projection | None = None
     slots: FieldRules = ()
-    vague: tuple[Pointer, ...] = ()  # Members that vary by no known rule.
+    uncertain: tuple[Pointer, ...] = ()  # Members that vary by no known rule.
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,16 @@ class Spawn(NamedTuple):
     rules: FieldRules
 
 
+class Guard(NamedTuple):
+    """The part of a request by which a route has several effects."""
+
+    source: Source
+    texts: frozenset[str]  # The empty one stands for leaving it out.
+
+    def admits(self, call: Call) -> bool:
+        return text_of(call.get(self.source)) in self.texts
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
     """One effect on one entity. An upsert has two, and collections that differ in shape have one each."""
@@ -77,11 +89,13 @@ class Case:
     reply: Reply | None = None  # None when only bulk calls were recorded.
     scope: tuple[Rule, ...] = ()  # The collection that a create goes into.
     tied_to: Key | None = None  # It holds only for calls whose path values start so.
+    guard: Guard | None = None
+    spare: Mapping[Source, Member] = field(default_factory=dict)  # Never sent, but named as a field is.
     needs_member: bool = False
     unaccepted: tuple[Source, ...] = ()  # Members that were recorded, but whose effect no read showed.
     touches: tuple[Touch, ...] = ()
-    guesses: bool = False  # It makes up a value that the application computes, such as a content hash.
-    disturbs: tuple[Link, ...] = ()  # It changes what these name, by no known rule.
+    # What it changes by no known rule: a place in the entity, or in those that a link names. Empty for the whole.
+    disturbs: tuple[tuple[Link | None, Pointer], ...] = ()
     spawns: tuple[Spawn, ...] = ()
 
 
@@ -117,7 +131,10 @@ class Plan:
     bulk_reply: Reply | None = None
     constraints: tuple[tuple[Constraint, Record | None], ...] = ()  # Without a record, a broken one is a refusal.
     absence: Record | None = None
-    stale: bool = False  # The gate could not reproduce one of its answers.
+    # What may be a reason to turn a call down. One with a record is answered so, and any outcome is a guess.
+    suspicions: tuple[tuple[Constraint, Record | None], ...] = ()
+    is_fickle: bool = False  # It was turned down for a reason that nothing explains.
+    uncertain: tuple[Pointer, ...] = ()  # Where the gate could not reproduce its answers. Empty for the whole.
 
     @property
     def effect(self) -> str:

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from statecast.capture import fill_template
 from statecast.errors import Refusal
 from statecast.rules.facts import Call, Rule, Source
-from statecast.rules.links import Derivation, Link
+from statecast.rules.links import Derivation, Doubts, Link
 from statecast.state import Attribute, Key, Where
-from statecast.values import MISSING, Json, Pointer, at, put, quoted, text_of
+from statecast.values import MISSING, Json, Pointer, at, overlap, put, quoted, text_of
 from statecast.values.json import is_whole
 
 Address: TypeAlias = tuple[tuple[Source, Attribute], ...]
@@ -64,6 +64,7 @@ class Projection:
     always: frozenset[str] = frozenset()
     beside: Mapping[Pointer, str] = field(default_factory=dict)  # Fields that stand in the envelope.
     part: Pointer = ()  # The answer is this one field, not an object of several.
+    usual: Mapping[str, Json] = field(default_factory=dict)  # By stored name, the guess for an entity that lacks one.
 
     def of(self, fields: Mapping[str, Json]) -> Json:
         if self.part:
@@ -71,7 +72,7 @@ class Projection:
         shown = {name: fields[stored] for name, stored in self.names.items() if stored in fields}
         if len(shown) < len(self.names):
             for name in sorted(self.always - shown.keys()):
-                self._needed(fields, (self.names[name],))
+                shown[name] = self._needed(fields, (self.names[name],))
         return shown
 
     def into(self, envelope: Json, pointer: Pointer, fields: Mapping[str, Json]) -> Json:
@@ -79,13 +80,35 @@ class Projection:
             envelope = put(envelope, place, self._needed(fields, (stored,)))
         return put(envelope, pointer, self.of(fields))
 
+    def guesses(self, fields: Mapping[str, Json], uncertain: frozenset[Pointer], root: Pointer) -> list[Pointer]:
+        """Where an answer that has the entity at `root` shows a guess."""
+        if not uncertain and self.usual.keys() <= fields.keys():
+            return []
+        stored = [*filter(None, uncertain), *((name,) for name in self.usual.keys() - fields.keys())]
+        return [place for pointer in stored if (place := self.place_of(pointer, root)) is not None]
+
+    def place_of(self, stored: Pointer, root: Pointer) -> Pointer | None:
+        if self.part:
+            return root + stored[len(self.part) :] if overlap(stored, self.part) else None
+        if self.names.get(name := shown_name(stored[0])) == stored[0]:
+            return (*root, name, *stored[1:])
+        return next((place + stored[1:] for place, name in self.beside.items() if name == stored[0]), None)
+
+    def field_at(self, place: Pointer, root: Pointer) -> Pointer | None:
+        """The inverse of `place_of`."""
+        if place[:1] in self.beside:
+            return (self.beside[place[:1]], *place[1:])
+        inner = place[len(root) :]
+        if place[: len(root)] != root or not (self.part or (inner and inner[0] in self.names)):
+            return None
+        return self.part + inner if self.part else (self.names[str(inner[0])], *inner[1:])
+
     @property
     def stored(self) -> set[str]:
         return {str(self.part[0])} if self.part else {*self.names.values(), *self.beside.values()}
 
-    @staticmethod
-    def _needed(fields: Mapping[str, Json], pointer: Pointer) -> Json:
-        if (value := at(fields, pointer)) is MISSING:
+    def _needed(self, fields: Mapping[str, Json], pointer: Pointer) -> Json:
+        if (value := at(fields, pointer)) is MISSING and (value := at(self.usual, pointer)) is MISSING:
             name = quoted(shown_name(pointer[-1]))
             raise Refusal(
                 "incomplete_entity",
@@ -109,6 +132,7 @@ class EntityType:
     placement: Placement = "last"
     spellings: Mapping[Key, str] = field(default_factory=dict)  # Each collection's path as it was recorded.
     facts: tuple[Fact, ...] = ()
+    doubts: Doubts = field(default_factory=dict)  # The empty pointer makes every answer about the type stale.
 
     @property
     def is_document(self) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from statecast.capture import Record
 from statecast.model.types import Address, Projection
 from statecast.rules.facts import Call, Source
+from statecast.rules.links import Doubts
 from statecast.rules.pages import Habits, Measure
 from statecast.rules.roles import Role, arguments_of, texts_of
 from statecast.state import Key
@@ -42,6 +43,7 @@ class BaseView:
     absence: Record | None = None  # The answer for an entity, or a list's parent, that does not exist.
     projected_keys: tuple[str, ...] = ()  # The query keys of lines that show entities in another form.
     volatile: frozenset[Pointer] = frozenset()  # In the envelope.
+    doubts: Doubts = field(default_factory=dict)  # In the answer. The empty pointer makes it stale.
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -61,8 +63,8 @@ class Envelope:
     pointer: Pointer | None  # Of the array. None when the answer only counts.
     measures: tuple[tuple[Pointer, Measure], ...] = ()
     when: Source | None = None  # The argument that asks for this envelope, if the route has several.
-    vague: tuple[Pointer, ...] = ()  # Members that vary by no known rule.
-    vague_when_cut: tuple[Pointer, ...] = ()  # Those that are known only for a list that fits in its page.
+    uncertain: tuple[Pointer, ...] = ()  # Members that vary by no known rule.
+    uncertain_when_cut: tuple[Pointer, ...] = ()  # Those that are known only for a list that fits in its page.
     omits_empty: bool = False
 
 

@@ -15,13 +15,15 @@ class Add(Rule):
     """The old number plus another."""
 
     moves_on = True
+    accumulates = True
     pointer: Pointer
     amount: Rule
 
     def value(self, facts: Facts) -> Json:
         old, amount = at(facts.before, self.pointer), self.amount.value(facts)
         if kind_of(old) != "number" or kind_of(amount) != "number":
-            raise Refusal("invalid_body", f"cannot add {quoted(amount)} to {quoted(old)}; both must be numbers.")
+            problem = f"cannot add {quoted(amount)} to {quoted(old)}; both must be numbers."
+            return facts.guess(old, Refusal("invalid_body", problem))
         return old + amount
 
     def parts(self) -> tuple[Rule, ...]:
@@ -34,6 +36,7 @@ class Add(Rule):
 @dataclass(frozen=True, slots=True)
 class Toggle(Rule):
     moves_on = True
+    accumulates = True
     pointer: Pointer
 
     def value(self, facts: Facts) -> Json:
@@ -47,6 +50,7 @@ class Toggle(Rule):
 class Include(Rule):
     """The old array with more members, or without some. A member replaces the one that has its `identity`."""
 
+    accumulates = True
     pointer: Pointer
     members: Rule
     identity: Pointer = ()
@@ -60,7 +64,8 @@ class Include(Rule):
             if not self.removes:
                 held[self._name(member)] = member
             elif held.pop(self._name(member), MISSING) is MISSING:
-                raise Refusal("not_modelled", f"{quoted(self.pointer[-1])} does not hold {quoted(self._name(member))}.")
+                problem = f"{quoted(self.pointer[-1])} does not hold {quoted(self._name(member))}."
+                facts.guess(old, Refusal("not_modelled", problem))
         return [held[name] for name in sorted(held)] if self.sorts else list(held.values())
 
     def _name(self, member: Json) -> str:
@@ -109,6 +114,7 @@ class Elements(Rule):
 class Merge(Rule):
     """The members of a sent object over the old one, or over `base` where the application starts afresh."""
 
+    accumulates = True
     pointer: Pointer
     source: Source
     deep: bool = False
@@ -129,3 +135,23 @@ class Merge(Rule):
     def describe(self) -> str:
         over = "the old value" if self.base is MISSING else "the starting value"
         return f"{name_source(self.source)} merged {'at every depth ' if self.deep else ''}into {over}"
+
+
+@dataclass(frozen=True, slots=True)
+class Completed(Rule):
+    """A sent array of objects, each with the members that the application adds."""
+
+    source: Source
+    defaults: dict[str, Json]
+
+    def value(self, facts: Facts) -> Json:
+        sent = facts.get(self.source)
+        if not isinstance(sent, list):
+            return sent
+        return [self.defaults | element if isinstance(element, dict) else element for element in sent]
+
+    def sources(self) -> tuple[Source, ...]:
+        return (self.source,)
+
+    def describe(self) -> str:
+        return f"{name_source(self.source)}, with defaults for {', '.join(map(quoted, self.defaults))} in each element"

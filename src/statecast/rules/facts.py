@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
 
+from statecast.errors import Refusal
 from statecast.state import Entity
 from statecast.values import MISSING, Json, Pointer, at, format_pointer
 
@@ -48,10 +49,19 @@ class Facts:
     primary: Json = MISSING  # In a side effect, the fields of the entity that the call wrote.
     seed: str = ""
     now: float = 0
+    may_guess: bool = False
+    guessed: bool = False  # Whether the rule that is running has guessed.
 
     def get(self, source: Source) -> Json:
         root = source[0]
         return at(getattr(self.call if root in ("body", "path", "query", "headers") else self, str(root)), source[1:])
+
+    def guess(self, value: Json, otherwise: Refusal) -> Json:
+        """For a rule that meets a call which the capture does not cover."""
+        if not self.may_guess:
+            raise otherwise
+        self.guessed = True
+        return value
 
     @property
     def draft(self) -> Entity:
@@ -63,6 +73,7 @@ class Rule(ABC):
 
     __slots__ = ()
     moves_on: ClassVar[bool] = False  # Whether the same call again would give another value.
+    accumulates: ClassVar[bool] = False  # Whether its value is made of the field's old one.
 
     @abstractmethod
     def value(self, facts: Facts) -> Json: ...
@@ -76,6 +87,10 @@ class Rule(ABC):
 
     def parts(self) -> tuple[Rule, ...]:
         return ()
+
+    def taken(self, facts: Facts) -> Rule:
+        """The part that gives the value on this call."""
+        return self
 
     def walk(self) -> Iterator[Rule]:
         yield self

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -79,7 +80,9 @@ class Convert(Take):
         if given is None or given is MISSING:
             return given
         if (converted := CONVERSIONS[self.conversion](given)) is MISSING:
-            raise Refusal("invalid_body", f"cannot take {self.describe()}, which is {quoted(given)}.")
+            return facts.guess(
+                given, Refusal("invalid_body", f"cannot take {self.describe()}, which is {quoted(given)}.")
+            )
         return converted
 
     def describe(self) -> str:
@@ -116,10 +119,8 @@ class Lookup(Take):
         given = facts.get(self.source)
         if token(given) not in self.table:
             known = ", ".join(quoted(orjson.loads(value)) for value in list(self.table)[:12] if value)
-            raise Refusal(
-                "invalid_body",
-                f"the capture does not show what {quoted(given)} does as {name_source(self.source)}. Use {known}.",
-            )
+            problem = f"the capture does not show what {quoted(given)} does as {name_source(self.source)}. Use {known}."
+            return facts.guess(given, Refusal("invalid_body", problem))
         return self.table[token(given)]
 
     def describe(self) -> str:
@@ -142,6 +143,32 @@ class Template(Rule):
         return " + ".join(quoted(piece) if isinstance(piece, str) else name_source(piece) for piece in self.pieces)
 
 
+OPERATIONS: Mapping[str, Callable[[Json, Json], Json]] = {
+    "times": operator.mul,
+    "plus": operator.add,
+    "less": operator.sub,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Arithmetic(Rule):
+    left: Source
+    operation: str
+    right: Source
+
+    def value(self, facts: Facts) -> Json:
+        left, right = facts.get(self.left), facts.get(self.right)
+        if kind_of(left) != "number" or kind_of(right) != "number":
+            return facts.guess(None, Refusal("invalid_body", f"{self.describe()} needs two numbers."))
+        return round(OPERATIONS[self.operation](left, right), 9)
+
+    def sources(self) -> tuple[Source, ...]:
+        return self.left, self.right
+
+    def describe(self) -> str:
+        return f"{name_source(self.left)} {self.operation} {name_source(self.right)}"
+
+
 @dataclass(frozen=True, slots=True)
 class Constant(Rule):
     constant: Json
@@ -155,6 +182,7 @@ class Constant(Rule):
 
 @dataclass(frozen=True, slots=True)
 class Keep(Rule):
+    accumulates = True
     pointer: Pointer
 
     def value(self, facts: Facts) -> Json:
@@ -176,6 +204,9 @@ class IfSent(Rule):
     def parts(self) -> tuple[Rule, ...]:
         return self.then, self.otherwise
 
+    def taken(self, facts: Facts) -> Rule:
+        return (self.otherwise if facts.get(self.source) is MISSING else self.then).taken(facts)
+
     def describe(self) -> str:
         sent = "sent" if self.source in self.then.reads() else f"{name_source(self.source)} is sent"
         return f"{self.then.describe()} when {sent}, else {self.otherwise.describe()}"
@@ -185,6 +216,7 @@ class IfSent(Rule):
 class When(Rule):
     """A field that goes with another: `closed_at` with `state`. An update that leaves the other alone keeps it."""
 
+    accumulates = True
     pointer: Pointer
     trigger: Pointer
     table: Mapping[bytes, Rule]
@@ -194,11 +226,11 @@ class When(Rule):
         if facts.before is not MISSING and same(now, at(facts.before, self.trigger)):
             return at(facts.before, self.pointer)
         if token(now) not in self.table:
-            raise Refusal(
-                "not_modelled",
+            problem = (
                 f"the capture does not show what happens to {quoted(self.pointer[-1])} when "
-                f"{quoted(self.trigger[-1])} is {quoted(now)}. Use a value that it does show.",
+                f"{quoted(self.trigger[-1])} is {quoted(now)}. Use a value that it does show."
             )
+            return facts.guess(at(facts.before, self.pointer) or None, Refusal("not_modelled", problem))
         return self.table[token(now)].value(facts)
 
     def sources(self) -> tuple[Source, ...]:

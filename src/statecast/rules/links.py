@@ -6,19 +6,24 @@ A derived field is computed whenever its entity is read, so renaming a tenant co
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from statecast.errors import Refusal
 from statecast.rules.facts import Call, Facts, Rule, Source, name_source
 from statecast.rules.generated import generate
 from statecast.state import Attribute, Entity, Key, State, Where
-from statecast.values import MISSING, Json, Pointer, at, format_pointer, kind_of, quoted, spread, text_of
+from statecast.values import ANY, MISSING, Json, Pointer, at, format_pointer, kind_of, quoted, spread, text_of
 
 OnDelete = Literal["cascade", "restrict", "clear", "keep"]
 NO_CALL = Call("", [], {}, None)
 _DEEPEST_COPY = 4
+
+Doubts: TypeAlias = Mapping[Pointer, frozenset[str]]
+"""For each place, the tools that change it by no known rule. With none, it is in doubt from the start."""
+
+_NO_DOUBTS: Mapping[str, Doubts] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,15 +75,18 @@ class Derivation(ABC):
 
 
 class Reader:
-    """Reads one state's entities with their derived fields."""
+    """Reads one state's entities with their derived fields, and tells which of their values are guesses."""
 
-    __slots__ = ("_known", "depth", "derived", "state")
+    __slots__ = ("_known", "_noted", "_unsure", "depth", "derived", "doubts", "state")
 
-    def __init__(self, state: State, derived: Mapping[str, Mapping[str, Derivation]]) -> None:
-        self.state, self.derived, self.depth = state, derived, 0
-        self._known: dict[
-            tuple[int, str, int], tuple[Json, Entity]
-        ] = {}  # The entity is kept so that its id stays its own.
+    def __init__(
+        self, state: State, derived: Mapping[str, Mapping[str, Derivation]], doubts: Mapping[str, Doubts] = _NO_DOUBTS
+    ) -> None:
+        self.state, self.derived, self.doubts, self.depth = state, derived, doubts, 0
+        # By `id(entity)`. The entity is kept so that its id stays its own.
+        self._known: dict[tuple[int, str, int], tuple[Json, Entity]] = {}
+        self._unsure: dict[int, set[Pointer]] = {}  # The guesses that its derived values were made of.
+        self._noted: list[Pointer] = []
 
     def value(self, entity: Entity, name: str) -> Json:
         stored = entity.fields.get(name, MISSING)
@@ -88,11 +96,16 @@ class Reader:
         if known := self._known.get(place := (id(entity), name, self.depth)):
             return known[0]
         self.depth += 1
+        outer = len(self._noted)
         try:
             value = derivation.value(self, entity, stored)
         finally:
             self.depth -= 1
         self._known[place] = value, entity
+        if len(self._noted) > outer:
+            field = (name, ANY) if isinstance(value, list) else (name,)
+            self._unsure.setdefault(id(entity), set()).update((*field, *inner) for inner in self._noted[outer:])
+            del self._noted[outer:]
         return value
 
     def complete(self, entity: Entity) -> dict[str, Json]:
@@ -108,10 +121,28 @@ class Reader:
 
     def uncertain(self, entity: Entity) -> frozenset[Pointer]:
         """The guesses among the values that `complete` gives."""
-        return entity.uncertain
+        self.complete(entity)
+        return self.uncertain_so_far(entity)
+
+    def uncertain_so_far(self, entity: Entity) -> frozenset[Pointer]:
+        """Leaves out the derived values that were not read yet."""
+        found = entity.uncertain
+        if entity.type in self.doubts:
+            found = found.union(filter(None, raised(self.doubts[entity.type], self.state)))
+        return found.union(self._unsure.get(id(entity), ())) if self._unsure else found
+
+    def note(self, guesses: Iterable[Pointer]) -> None:
+        """A derivation says which parts of its value are guesses. In an array, they hold for every element."""
+        self._noted += guesses
 
     def about(self, entity: Entity) -> Facts:
-        return Facts(NO_CALL, self, generate, entity.type, list(entity.key), fields=entity.fields)
+        return Facts(NO_CALL, self, generate, entity.type, list(entity.key), fields=entity.fields, may_guess=True)
+
+
+def raised(doubts: Doubts, state: State) -> list[Pointer]:
+    """The places that are in doubt by now."""
+    called = state.history.called
+    return [pointer for pointer, tools in doubts.items() if not tools or not called.isdisjoint(tools)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,12 +161,16 @@ class Picture:
                 fresh[name] = value
         for name, rule in self.computed.items():
             fresh[name] = rule.value(reader.about(target))
+        if guesses := reader.uncertain_so_far(target):
+            reader.note(pointer for pointer in guesses if pointer and pointer[0] in self.followed)
         return fresh
 
     def draw(self, reader: Reader, target: Entity) -> Json:
-        if self.unexplained and target.key not in self.specimens:
-            raise Refusal("not_modelled", f"the capture never shows {quoted(target.key[-1])} here. Name another one.")
-        return self.refresh(reader, target, self.specimens.get(target.key, {}) if self.unexplained else {})
+        other: Json = next(iter(self.specimens.values()), {})
+        return self.refresh(reader, target, self.specimens.get(target.key, other))
+
+    def knows(self, target: Entity) -> bool:
+        return not self.unexplained or target.key in self.specimens
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,7 +217,12 @@ class Borrowed(Derivation):
 
     def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
         targets = self.link.targets(reader.state, entity)
-        return reader.value(targets[0], self.name) if targets else stored
+        if not targets:
+            return stored
+        value = reader.value(targets[0], self.name)
+        if any(pointer[:1] == (self.name,) for pointer in reader.uncertain_so_far(targets[0])):
+            reader.note([()])
+        return value
 
 
 @dataclass(frozen=True, slots=True)
@@ -294,6 +334,9 @@ class Embed(Rule):
                 raise Refusal(
                     "missing_entity", f"{quoted(name)} names nothing in {self.link.target}. Use one that does."
                 )
+            if self.picture and not self.picture.knows(target):
+                problem = f"the capture never shows {quoted(target.key[-1])} here. Name another one."
+                facts.guess(None, Refusal("not_modelled", problem))
             copies[target.key] = self._show(facts.reader, target)
         return list(copies.values()) if self.link.many else next(iter(copies.values()), None)
 
@@ -319,7 +362,9 @@ class Follow(Rule):
 
     def value(self, facts: Facts) -> Json:
         if not (targets := self.link.targets(facts.reader.state, facts.draft)):
-            raise Refusal("missing_entity", f"{self.link.describe()} must name an entity of {self.link.target}.")
+            problem = f"{self.link.describe()} must name an entity of {self.link.target}."
+            return facts.guess(None, Refusal("missing_entity", problem))
+        facts.guessed |= (self.name,) in targets[0].uncertain
         return facts.reader.value(targets[0], self.name)
 
     def sources(self) -> tuple[Source, ...]:

@@ -1,9 +1,23 @@
 """JSON values: equality, admission, pointers, clocks and words."""
 
 from statecast.values.json import MISSING, Json, clone, flaw, kind_of, quoted, same, text_of
-from statecast.values.pointers import Pointer, at, format_pointer, leaves, nodes, parse_pointer, put, spread
+from statecast.values.pointers import (
+    ANY,
+    Pointer,
+    at,
+    format_pointer,
+    generalised,
+    is_within,
+    leaves,
+    nodes,
+    overlap,
+    parse_pointer,
+    put,
+    spread,
+)
 
 __all__ = [
+    "ANY",
     "MISSING",
     "Json",
     "Pointer",
@@ -11,9 +25,12 @@ __all__ = [
     "clone",
     "flaw",
     "format_pointer",
+    "generalised",
+    "is_within",
     "kind_of",
     "leaves",
     "nodes",
+    "overlap",
     "parse_pointer",
     "put",
     "quoted",

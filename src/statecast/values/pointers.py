@@ -1,11 +1,14 @@
 """Places inside a JSON value. A pointer's steps are member names, or integers for array positions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeAlias
 
 from statecast.values.json import MISSING, Json
 
 Pointer: TypeAlias = tuple[str | int, ...]
+
+ANY = "*"
+"""A step that stands for every member or position."""
 
 
 def at(value: Json, pointer: Pointer) -> Json:
@@ -78,3 +81,18 @@ def format_pointer(pointer: Iterable[str | int]) -> str:
 
 def parse_pointer(text: str) -> tuple[str, ...]:
     return tuple(step.replace("~1", "/").replace("~0", "~") for step in text.split("/")[1:])
+
+
+def is_within(pointer: Pointer, places: Collection[Pointer]) -> bool:
+    """Whether it is one of the places, or below one."""
+    return any(pointer[:length] in places for length in range(len(pointer) + 1))
+
+
+def overlap(a: Pointer, b: Pointer) -> bool:
+    """Whether one is the other or below it. ANY is every step."""
+    return all(x == y or ANY in (x, y) or str(x) == str(y) for x, y in zip(a, b, strict=False))
+
+
+def generalised(pointer: Pointer) -> Pointer:
+    """The same place in every element of the arrays on its way."""
+    return tuple([ANY if isinstance(step, int) else step for step in pointer])

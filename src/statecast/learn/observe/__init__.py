@@ -16,7 +16,7 @@ from statecast.state import Entity
 from statecast.values import nodes
 
 
-def observe(capture: Capture) -> Study:
+def observe(capture: Capture, strict: bool) -> Study:
     epochs = Epochs(capture)
     registers = {draft.name: Register(capture, collect(draft, epochs)) for draft in survey(capture)}
     writes = [route for route in capture.routes if route.changes_state]
@@ -32,7 +32,7 @@ def observe(capture: Capture) -> Study:
         own = [step for step in steps if step.target.seen is register.seen]
         lives = history.trace_lives(register.seen, own, epochs, naming, unmodelled)
         subjects[name] = _subject(capture, register, own, lives, epochs)
-    return Study(capture, subjects, targets, batches, steps, history.clock_skew(steps), unmodelled)
+    return Study(capture, strict, subjects, targets, batches, steps, history.clock_skew(steps), unmodelled)
 
 
 def _subject(

@@ -37,10 +37,10 @@ def plan_batch(route: Route, batch: Batch) -> Plan:
     records = [each for each in route.records if each.succeeded]
     results = [each for record in records for each in at(record.answer, batch.results) or ()]
     filled = (batch.result_body, batch.result_url, batch.result_status)
-    vague = tuple(
+    uncertain = tuple(
         pointer
         for pointer, value in leaves(results[0])
         if pointer[0] not in filled and not all(same(value, at(each, pointer)) for each in results)
     )
-    reply = Reply(records[0], Form(records[0].answer), member=Form(results[0], vague=vague))
+    reply = Reply(records[0], Form(records[0].answer), member=Form(results[0], uncertain=uncertain))
     return Plan("", batch=batch, bulk_reply=reply)

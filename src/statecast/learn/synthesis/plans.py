@@ -22,6 +22,7 @@ from statecast.model.plans import Case, Kind, Plan, Selector
 from statecast.model.views import ItemView, ListView, View
 from statecast.rules.facts import Rule, Source
 from statecast.rules.generated import Token
+from statecast.rules.links import Link
 from statecast.rules.roles import Expression, Filter, Role
 from statecast.values import MISSING, Pointer
 from statecast.values.words import stems
@@ -93,10 +94,14 @@ class Planner:
             case,
             reply=find_reply(self.study, subject, single) if single else None,
             touches=find_touches(self.study, self.stamps, [each.step for each in examples]),
-            guesses=any(map(_is_made_up_digest, case.rules)),
-            disturbs=tuple(link for link in self.drift.get(examples[0].step.route, ()) if link.source == subject.name),
+            disturbs=self._disturbed(subject, case, examples[0].step.route) if self.study.strict else (),
             spawns=find_spawns(self.study, examples) if kind == "create" else (),
         )
+
+    def _disturbed(self, subject: Subject, case: Case, route: Route) -> tuple[tuple[Link | None, Pointer], ...]:
+        """Strictly, an entity that changes by no rule is in doubt as a whole. Otherwise the gate names fields."""
+        links: list[Link | None] = [link for link in self.drift.get(route, ()) if link.source == subject.name]
+        return tuple((link, ()) for link in links + [None] * any(map(_is_made_up_digest, case.rules)))
 
 
 def _with_signs_of(route: Route, source: Source, role: Role) -> Role:

@@ -113,7 +113,7 @@ def _envelope(
 ) -> Envelope:
     shown = {trial: members_of(place, trial) for trial in pages}
     uncut = [trial for trial, page in pages.items() if not page.is_cut]
-    measures, vague, paging = [], [], []
+    measures, uncertain, paging = [], [], []
     for member in dict.fromkeys(member for each in shown.values() for member in each):
         values = [each.get(member, MISSING) for each in shown.values()]
         candidates = _measures(place, member, values, roles, columns, pages)
@@ -127,9 +127,9 @@ def _envelope(
         elif uncut and _are_same([shown[trial].get(member, MISSING) for trial in uncut]):
             paging.append(member)
         else:
-            vague.append(member)
+            uncertain.append(member)
     omits = any(at(trial.record.answer, place.pointer_in(trial.record)) is MISSING for trial in pages)
-    return Envelope([*uncut, *pages][0].record, (), tuple(measures), None, tuple(vague), tuple(paging), omits)
+    return Envelope([*uncut, *pages][0].record, (), tuple(measures), None, tuple(uncertain), tuple(paging), omits)
 
 
 def _are_same(values: list[Json]) -> bool:
