@@ -6,20 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import orjson
-
 from statecast.capture import reasons, selection, timeline
 from statecast.capture.entries import Entry, read_entry
 from statecast.capture.exported import Provenance, read_provenance, restore
 from statecast.capture.files import Allowance, HarFile
 from statecast.capture.names import base_path
-from statecast.capture.record import Capture, Record
-from statecast.capture.redaction import Redactor
+from statecast.capture.record import Capture
+from statecast.capture.redaction import Policy, redactor_for
 from statecast.capture.routes import assign_templates, build_routes, plain_routes
-from statecast.capture.secrets import find_in_body
 from statecast.capture.styles import fit_styles
 from statecast.errors import CaptureError
-from statecast.values import Json
 from statecast.values.words import slugify
 
 Progress = Callable[[str], None]
@@ -32,6 +28,8 @@ def read_capture(
     origin: str | None = None,
     routes: Sequence[str] = (),
     keep_secrets: bool = False,
+    secret_fields: Sequence[str] = (),
+    replace_personal: bool = False,
     progress: Progress | None = None,
 ) -> Capture:
     """Reads HAR files, or zips of them, as one timeline.
@@ -45,8 +43,9 @@ def read_capture(
     source = ", ".join(map(str, files))
     entries, provenance = _read_files(files, report)
     origin = selection.primary_origin(entries, origin or (provenance.origin if provenance else None), source)
+    policy = Policy.of(secret_fields, credentials=not (keep_secrets or provenance), personal=replace_personal)
     if provenance:
-        return _reopen(entries, provenance, files[0], routes)
+        return _reopen(entries, provenance, files[0], routes, policy)
 
     skipped = Counter(entry.skip or reasons.OTHER_ORIGIN for entry in entries if entry.skip or entry.origin != origin)
     own = [entry for entry in entries if not entry.skip and entry.origin == origin]
@@ -56,7 +55,7 @@ def read_capture(
 
     report(f"Parsing {len(ordered):,} records")
     parsed = list(selection.read_records(ordered, source, timed=timed))
-    redactor = Redactor() if keep_secrets else _find_secrets(entries, parsed)
+    redactor = redactor_for(entries, parsed, policy)
     records = [redactor.record(record) for record in selection.usable(parsed, skipped)]
     if not any(record.answer_is_json or record.method != "GET" for record in records):
         raise selection.no_traffic(entries, source, +skipped)
@@ -108,31 +107,15 @@ def _read_files(files: Sequence[Path], report: Progress) -> tuple[list[Entry], P
     return entries, read_provenance(har.provenance, files[0]) if is_export else None
 
 
-def _find_secrets(entries: Sequence[Entry], records: Sequence[Record]) -> Redactor:
-    """Entries that are left out count too: a token that another origin issued may come back in a kept answer."""
-    redactor = Redactor()
-    parsed = {record.ordinal: record for record in records}
-    for entry in entries:
-        record = parsed.get(entry.ordinal)
-        redactor.learn(entry.credentials, entry.ordinal)
-        for side, value, stored in (
-            ("request", record and record.body, entry.request),
-            ("response", record and record.answer, entry.response),
-        ):
-            redactor.learn(find_in_body(value, _searchable(value, stored.data), side), entry.ordinal)
-    return redactor
-
-
-def _searchable(value: Json, data: bytes) -> bytes:
-    """The parsed body written again, which undoes its escapes and compression."""
-    return data if value is None else orjson.dumps(value)
-
-
-def _reopen(entries: Sequence[Entry], provenance: Provenance, path: Path, routes: Sequence[str]) -> Capture:
+def _reopen(
+    entries: Sequence[Entry], provenance: Provenance, path: Path, routes: Sequence[str], policy: Policy
+) -> Capture:
     """An exported capture, whose records were chosen, ordered, redacted and routed when it was written."""
     own = [entry for entry in entries if not entry.skip]
     parsed = list(selection.read_records(own, str(path), timed=False))
     restored = [restore(record, entry.exported, provenance, path) for record, entry in zip(parsed, own, strict=True)]
+    redactor = redactor_for(own, parsed, policy)
+    restored = [(redactor.record(record), redactor.path(template)) for record, template in restored]
     if not restored:
         raise selection.no_traffic(entries, str(path), {})
     records = tuple(record for record, _ in restored)
@@ -147,7 +130,7 @@ def _reopen(entries: Sequence[Entry], provenance: Provenance, path: Path, routes
         records=records,
         routes=build_routes(records, [templates[record] for record in records], provenance.base_path),
         skipped=provenance.skipped,
-        secrets=tuple(provenance.secrets),
+        secrets=(*provenance.secrets, *redactor.places()),
         redacted=provenance.redacted,
     )
     return replace(_made_plain(capture, Counter()), skipped=provenance.skipped)

@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from statecast.cli.loading import add_secret_options
 from statecast.errors import StatecastError
 
 _COMMANDS = ("record", "inspect", "explore", "refine", "serve", "compare", "tasks", "grade", "export")
@@ -90,6 +91,7 @@ def _add_capture_options(command: argparse.ArgumentParser, how_many: str) -> Non
         help="a path template such as /users/{name}, used in place of the inferred one (repeatable)",
     )
     group.add_argument("--keep-secrets", action="store_true", help="do not replace tokens and passwords")
+    add_secret_options(group)
     group.add_argument("--strict", action="store_true", help="serve no guess: withhold a write that needs one")
 
 

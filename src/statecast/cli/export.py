@@ -20,7 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from statecast.capture.secrets.kept import sensitive_kept
     from statecast.export import check_free, export, load_tasks
+    from statecast.report.findings import visible
 
     check_free(options.out)
     environment = load_environment(options)
@@ -28,6 +30,9 @@ def run(options: argparse.Namespace) -> int:
     export(environment, options.out, tasks)
     if not environment.capture.redacted:
         warn("the bundle holds the capture's real tokens and passwords, because of --keep-secrets")
+    if kept := sensitive_kept(environment.capture):
+        places = "".join(f"\n  {visible(place)}" for place in kept)
+        warn(f"the bundle keeps what looks sensitive. --secret-field and --replace-personal replace it:{places}")
     print(f"Wrote {options.out}: {len(environment.tools)} tools; tasks: {', '.join(['smoke', *tasks])}")
     print(f"Check it with: agent-env run {shlex.quote(str(options.out.absolute()))} --dry-run")
     return 0

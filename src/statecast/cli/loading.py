@@ -12,6 +12,22 @@ if TYPE_CHECKING:
 _ERASE_LINE = "\r\x1b[K"
 
 
+def add_secret_options(group: argparse._ActionsContainer) -> None:
+    group.add_argument(
+        "--secret-field",
+        dest="secret_fields",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="also replace the values under this name, in which * stands for any text (repeatable)",
+    )
+    group.add_argument(
+        "--replace-personal",
+        action="store_true",
+        help="also replace email addresses, names, phone numbers and the like",
+    )
+
+
 def load_environment(options: argparse.Namespace) -> Environment:
     from statecast.environment import load
 
@@ -22,6 +38,8 @@ def load_environment(options: argparse.Namespace) -> Environment:
             origin=options.origin,
             routes=tuple(options.routes),
             keep_secrets=options.keep_secrets,
+            secret_fields=tuple(options.secret_fields),
+            replace_personal=options.replace_personal,
             replay_only=getattr(options, "replay_only", False),
             strict=options.strict,
             progress=_show_progress if on_terminal else None,

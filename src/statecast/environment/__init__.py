@@ -79,12 +79,22 @@ def load(
     origin: str | None = None,
     routes: Sequence[str] = (),
     keep_secrets: bool = False,
+    secret_fields: Sequence[str] = (),
+    replace_personal: bool = False,
     replay_only: bool = False,
     strict: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Environment:
     """Reads one or more HAR files as one timeline, learns from them, and runs the gate."""
-    capture = read_capture(paths, origin=origin, routes=routes, keep_secrets=keep_secrets, progress=progress)
+    capture = read_capture(
+        paths,
+        origin=origin,
+        routes=routes,
+        keep_secrets=keep_secrets,
+        secret_fields=secret_fields,
+        replace_personal=replace_personal,
+        progress=progress,
+    )
     if progress:
         progress(f"learning from {len(capture.records)} records")
     with _collector_paused():

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from statecast.capture import Record, Route
+from statecast.capture.secrets.kept import sensitive_kept
 from statecast.engine.calls import recorded_call
 from statecast.engine.members import member_name
 from statecast.environment.members import members_of
@@ -47,6 +48,7 @@ def inspection(learned: Learned, warnings: tuple[str, ...]) -> dict[str, Json]:
         "write_clock": datetime.fromtimestamp(capture.write_clock, UTC).isoformat().replace("+00:00", "Z"),
         "skipped": dict(capture.skipped),
         "secrets": list(capture.secrets),
+        "sensitive": sensitive_kept(capture),
         "warnings": list(warnings),
         "views": [_view(learned, route) for route in capture.routes if not route.changes_state],
         "writes": [

@@ -11,7 +11,9 @@ PROSE_WIDTH = 100
 
 
 def render_text(inspection: Row) -> str:
-    sections = (part(inspection) for part in (_coverage, _reads, _writes, _replayed, _withheld, _secrets, _skipped))
+    sections = (
+        part(inspection) for part in (_coverage, _reads, _writes, _replayed, _withheld, _secrets, _kept, _skipped)
+    )
     # Every line passes through `visible` here, so no section can let a captured control character out.
     blocks = ("\n".join(map(visible, lines)) for lines in sections)
     return "\n\n".join(block for block in blocks if block) + "\n"
@@ -80,6 +82,11 @@ def _difference(mismatch: Row) -> str:
 
 def _secrets(inspection: Row) -> Iterator[str]:
     return _table(("SECRETS FOUND IN",), [(place,) for place in inspection["secrets"]])
+
+
+def _kept(inspection: Row) -> Iterator[str]:
+    header = "KEPT, THOUGH IT LOOKS SENSITIVE (see --secret-field and --replace-personal)"
+    return _table((header,), [(place,) for place in inspection["sensitive"]])
 
 
 def _skipped(inspection: Row) -> Iterator[str]:
