@@ -109,7 +109,7 @@ def _bytes_per_episode(writes):
 
     def hold(count):
         for _ in range(count):
-            episode = episodes.find(episodes.start(None))
+            episode = episodes.find(episodes.start(None)).episode
             for n in range(writes // 2):
                 _create(episode, n)
                 episode.call("patch_tasks_by_id", {"id": 1 + n, "body": {"points": 50 + n}})

@@ -39,7 +39,7 @@ async def hosted(environment=None, **settings):
     site, listener = Site(environment or sample(), settings), bind("127.0.0.1", 0)
     url = url_of(listener)
     async with (
-        site.mcp.running(),
+        site.running(),
         listening(Guard(site.handle, settings, AGENT | CONTROL), listener),
         httpx.AsyncClient(base_url=url, timeout=PATIENCE, trust_env=False, verify=False) as http,
     ):

@@ -1,8 +1,6 @@
 import base64
 import json
-import threading
 
-import anyio
 import pytest
 from mcp import Client
 from serve.harness import (
@@ -19,7 +17,7 @@ from serve.harness import (
     with_comments,
 )
 
-from statecast import Episode, limits
+from statecast import limits
 
 pytestmark = pytest.mark.anyio
 
@@ -131,35 +129,3 @@ async def test_a_large_state_loads_and_lists_whole(large, mode):
         listed = await client.call_tool("get_comments")
         assert listed.structured_content == json.loads(listed.content[0].text) == alone.call("get_comments").to_json()
         assert len(listed.structured_content["body"]) > 6000
-
-
-@pytest.mark.parametrize("slow", ["get_json", "add", "diff", "call", "request"])
-async def test_large_work_does_not_hold_up_other_episodes(large, slow, monkeypatch):
-    """The large operation is made to wait until another episode has been served."""
-    begun, served, waited = threading.Event(), threading.Event(), []
-    original = getattr(Episode, slow)
-
-    def held_up(self, *arguments):
-        if not begun.is_set():
-            begun.set()
-            waited.append(served.wait(10))
-        return original(self, *arguments)
-
-    async with hosted() as http, Client(mcp_url(http)) as client:
-        await rpc(http, "data/add", data_part(large))
-        other = await start_episode(http)
-        monkeypatch.setattr(Episode, slow, held_up)
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(
-                *{
-                    "get_json": (rpc, http, "data/get"),
-                    "add": (rpc, http, "data/add", data_part(large)),
-                    "diff": (rpc, http, "data/diff"),
-                    "call": (client.call_tool, "get_comments"),
-                    "request": (http.get, "/app/comments"),
-                }[slow]
-            )
-            await anyio.to_thread.run_sync(begun.wait, 10)
-            assert (await http.post(f"{other}/app/projects", json=PROJECT)).status_code == 201
-            served.set()
-    assert waited == [True]

@@ -6,6 +6,7 @@ import argparse
 import gc
 import math
 import os
+import re
 from pathlib import Path
 
 from statecast.cli.loading import load_environment, warn
@@ -32,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--state", metavar="FILE", type=Path, help="start from, and reset to, this state")
     add("--save-state", metavar="FILE", type=Path, help="write the final state here at exit")
     add("--replay-only", action="store_true", help="answer every call from the recordings, with no state")
+    add("--max-answer", metavar="SIZE", type=_size, help="refuse an MCP call whose answer is larger, such as 200KB")
 
     add = parser.add_argument_group("HTTP").add_argument
     add("--http", action="store_true", help="serve streamable HTTP instead of stdio")
@@ -103,6 +105,7 @@ def _settings(options: argparse.Namespace) -> Settings:
         tools=tuple(options.tools),
         state=options.state,
         save_state=options.save_state,
+        max_answer=options.max_answer,
         http=options.http,
         host=options.host or os.environ.get("MCP_HOST") or Settings.host,
         port=_default_port() if options.http and options.port is None else options.port or 0,
@@ -134,6 +137,14 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return int(text)
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?(?:([km])(i?))?b?", text.lower())
+    unit = (1024 if found[3] else 1000) ** (1 + "km".index(found[2])) if found and found[2] else 1
+    if not found or float(found[1]) * unit < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 50000, 200KB or 2MiB")
+    return int(float(found[1]) * unit)
 
 
 def _seconds(text: str) -> float:

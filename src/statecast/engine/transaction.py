@@ -31,9 +31,9 @@ class Transaction:
         self.is_sure = True  # Whether the application is known to accept the call.
 
     def tick(self, tool: str) -> None:
-        writes, called, loaded, removed = self.state.history
+        writes, called, loaded, removed, remembered = self.state.history
         called = called if tool in called else called | {tool}
-        self.state = self.state.with_history(History(writes + 1, called, loaded, removed))
+        self.state = self.state.with_history(History(writes + 1, called, loaded, removed, remembered))
 
     def facts(self, call: Call, type_: str, entity: Entity | None = None) -> Facts:
         capture = self.model.capture

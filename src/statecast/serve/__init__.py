@@ -4,6 +4,6 @@
     uvicorn ─► guard ─► site ──────────┼─► application ─┘
     Ray Serve ─► guard ─► shards ──┘   └─► plane (the data plane)
 
-One event loop owns every episode, and a call never waits between reading a state and replacing it, so there are no
-locks. Work that grows with the state runs on a fork in a thread (`heavy`), while the loop serves the other episodes.
+One event loop owns every episode. An ordinary call runs on it from start to end, with no lock. A call that turns out
+to be long moves to a thread (`heavy`), and only its own episode's requests wait for it (`visits`).
 """

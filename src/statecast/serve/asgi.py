@@ -27,6 +27,8 @@ class Reply(NamedTuple):
         await send({"type": "http.response.start", "status": status, "headers": headers})
         for piece in pieces[:-1]:
             await send({"type": "http.response.body", "body": piece, "more_body": True})
+            if len(piece) > 16 * limits.KIB:
+                await asyncio.sleep(0)
         await send({"type": "http.response.body", "body": pieces[-1]})
 
 
@@ -50,6 +52,15 @@ class TooLarge(Rejection):
         super().__init__(413, "resource_constraint", f"A request's body may be at most {size} here.")
 
 
+def client_left() -> Rejection:
+    return Rejection(400, "invalid_request", "The client left before its request was done, so nothing was changed.")
+
+
+async def until_disconnect(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
 def header(scope: Scope, name: bytes) -> bytes:
     return next((value for key, value in scope["headers"] if key == name), b"")
 
@@ -59,7 +70,7 @@ async def read_body(receive: Receive, limit: int) -> bytes:
     while True:
         message = await receive()
         if message["type"] != "http.request":
-            raise Rejection(400, "invalid_request", "The client left before it had sent its whole request.")
+            raise client_left()
         chunks.append(message.get("body", b""))
         size += len(chunks[-1])
         if size > limit:
@@ -81,8 +92,11 @@ async def reply_of(app: ASGIApp, scope: Scope, receive: Receive) -> Reply:
     return Reply(start["status"], headers, [message.get("body", b"") for message in rest])
 
 
-def receiver(body: bytes) -> Receive:
-    """Gives a body that was read already, from a client that then stays."""
-    messages: asyncio.Queue[Message] = asyncio.Queue()
-    messages.put_nowait({"type": "http.request", "body": body})
-    return messages.get
+def receiver(body: bytes, then: Receive) -> Receive:
+    """Gives a body that was read already, and after it whatever `then` does."""
+    unread = [body]
+
+    async def receive() -> Message:
+        return {"type": "http.request", "body": unread.pop()} if unread else await then()
+
+    return receive

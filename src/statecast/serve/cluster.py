@@ -16,11 +16,13 @@ from statecast.environment import Environment
 from statecast.errors import UsageError
 from statecast.serve.asgi import reply_of
 from statecast.serve.guard import Guard
+from statecast.serve.localray import local_cluster
 from statecast.serve.routes import Route
 from statecast.serve.settings import Settings
 from statecast.serve.shards import Router, Shard
 
 _QUIET = {"log_level": "WARNING", "enable_access_log": False}  # An access log would hold the episodes' ids.
+_SAVE_SECONDS = 20
 
 
 class Cluster:
@@ -29,9 +31,11 @@ class Cluster:
 
     def shared_state(self) -> bytes:
         try:
-            state: bytes = ray.get(self._first.shared_state.remote())
+            state: bytes = ray.get(self._first.shared_state.remote(), timeout=_SAVE_SECONDS)
         except RayError:
-            raise UsageError("--save-state: nothing was saved, because the shared state's actor was lost") from None
+            raise UsageError(
+                "--save-state: nothing was saved, because the shared state's actor was lost or hangs"
+            ) from None
         return state
 
 
@@ -53,13 +57,15 @@ def deployed(
     environment: Environment, settings: Settings, address: tuple[str, int], served: frozenset[Route]
 ) -> Iterator[Cluster]:
     with ExitStack() as stack:
-        _connect(settings)
+        is_local = settings.ray == "local"
+        _connect(stack.enter_context(local_cluster()) if is_local else settings.ray)
         stack.callback(ray.shutdown)
         if any(actor["namespace"] == "serve" for actor in ray.util.list_named_actors(all_namespaces=True)):
             raise UsageError(
                 "Ray Serve already runs on this cluster, and it has only one port; `serve shutdown` ends it"
             )
-        stack.callback(serve.shutdown)
+        if not is_local:
+            stack.callback(serve.shutdown)
         try:
             cluster = Cluster(_start_shards(environment, settings), settings)
             _start_front(Guard(cluster.router.handle, settings, served), *address)
@@ -69,13 +75,12 @@ def deployed(
         yield cluster
 
 
-def _connect(settings: Settings) -> None:
+def _connect(address: str | None) -> None:
     logging.getLogger("ray.serve").setLevel(logging.WARNING)
-    local = {"include_dashboard": False} if settings.ray == "local" else {}
     try:
-        ray.init(settings.ray, namespace="statecast", logging_level=logging.WARNING, **local)
+        ray.init(address, namespace="statecast", logging_level=logging.WARNING)
     except (OSError, ValueError, RayError) as error:
-        raise UsageError(f"--ray {settings.ray}: {error}") from None
+        raise UsageError(f"--ray {address}: {error}") from None
 
 
 def _start_shards(environment: Environment, settings: Settings) -> list[Any]:
@@ -89,5 +94,5 @@ def _start_shards(environment: Environment, settings: Settings) -> list[Any]:
 
 def _start_front(app: ASGIApp, host: str, port: int) -> None:
     serve.start(proxy_location="HeadOnly", http_options={"host": host, "port": port}, logging_config=_QUIET)
-    front = serve.deployment(name="front", max_ongoing_requests=1000, ray_actor_options={"num_cpus": 0})(_Front)
+    front = serve.deployment(name="front", max_ongoing_requests=100_000, ray_actor_options={"num_cpus": 0})(_Front)
     serve.run(front.bind(app), name="statecast", logging_config=_QUIET)

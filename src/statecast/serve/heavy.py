@@ -1,44 +1,195 @@
-"""Work that grows with a state, kept off the event loop once it is large enough to hold up other episodes."""
+"""Work that grows with a state, kept from holding up the other episodes.
+
+No table says which calls are long: a cascade, a first sort and a rules file's handler all may be. A call on a large
+state is tried on the event loop, on a fork. If it overruns, the fork is dropped and the call starts again in a thread.
+Threads take turns, so the loop competes with only one for the interpreter's lock, and a short job passes a long one.
+"""
 
 import gc
 import sys
-from collections.abc import Callable
-from functools import cache
-from typing import TypeVar
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from queue import SimpleQueue
+from time import perf_counter
+from typing import Any, TypeVar
 
 import anyio.to_thread
 
 from statecast import limits
 from statecast.environment import Episode
+from statecast.errors import Refusal
+from statecast.state import Table, effort
 
 _T = TypeVar("_T")
 
-LARGE = 512 * limits.KIB
-"""Below this many bytes the work takes a few milliseconds, and a thread would only add to it."""
+LARGE = 128 * limits.KIB
+"""A state or a request below this size is handled whole in a few milliseconds."""
+
+_SLICE = 0.004  # Seconds that work may keep the loop, or its turn among the threads.
+_BRIEF = 512 * limits.KIB  # The entities that work on the loop may handle.
+_THREADS = 8  # Each may hold a large state in the making.
+
+
+class Overrun(BaseException):
+    """The work is not to go on here. No `except Exception` in a rules file can swallow it."""
+
+
+def briefly(episode: Episode, work: Callable[[Episode], _T]) -> _T:
+    """Do `work` at once, or raise Overrun with the episode unchanged."""
+    if episode.size < LARGE:
+        return work(episode)
+    draft, token = episode.fork(), effort.METER.set(_Allowance())
+    try:
+        result = work(draft)
+    except Refusal:
+        episode.adopt(draft)  # The state is as it was, but the call is in the log.
+        raise
+    finally:
+        effort.METER.reset(token)
+    episode.adopt(draft)
+    return result
+
+
+async def on(episode: Episode, work: Callable[[Episode], _T], size: int = 0) -> _T:
+    """Do `work`, which brings `size` bytes of its own. The caller has the episode to itself, and may be cancelled."""
+    if size < LARGE:
+        with suppress(Overrun):
+            return briefly(episode, work)
+    draft = episode.fork()
+    try:
+        result = await _in_thread(lambda: work(draft))
+    except Refusal:
+        episode.adopt(draft)
+        raise
+    episode.adopt(draft)
+    return result
 
 
 async def run(size: int, work: Callable[[], _T]) -> _T:
-    """Do `work`, which handles about `size` bytes and touches no live episode."""
-    if size < LARGE:
-        return work()
-    return await anyio.to_thread.run_sync(work, limiter=_one_at_a_time())
+    """Do `work`, which handles `size` bytes and touches no episode."""
+    return work() if size < LARGE else await _in_thread(work)
 
 
-async def read(episode: Episode, work: Callable[[Episode], _T]) -> _T:
-    """Do `work`, which changes nothing, on the state that the episode has now."""
-    snapshot = episode.fork()
-    return await run(snapshot.size, lambda: work(snapshot))
+async def _in_thread(work: Callable[[], _T]) -> _T:
+    job = _Job()
+    try:
+        return await anyio.to_thread.run_sync(job.run, work, abandon_on_cancel=True, limiter=_threads())
+    finally:
+        job.is_wanted = False
 
 
-def settle() -> None:
-    """Keep collections short once a server has loaded: a full one walks every state, and all episodes wait for it."""
-    gc.freeze()
-    gc.set_threshold(10_000, 10, 30)
-    gc.enable()
+class _Allowance:
+    """The meter of work on the loop."""
+
+    __slots__ = ("_deadline", "_left")
+    held: list[list[Any]] | None = None
+
+    def __init__(self) -> None:
+        self._deadline, self._left = perf_counter() + _SLICE, _BRIEF
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0 or perf_counter() > self._deadline:
+            raise Overrun
+
+
+class _Baton:
+    """A lock that is handed on in the order of asking."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._line: deque[threading.Event] = deque()
+
+    def take(self) -> None:
+        with self._guard:
+            self._line.append(mine := threading.Event())
+            self._line[0].set()
+        mine.wait()
+
+    def pass_on(self) -> None:
+        with self._guard:
+            self._line.popleft()
+            if self._line:
+                self._line[0].set()
+
+
+_BATON = _Baton()
+
+
+class _Job:
+    """The meter of work in a thread."""
+
+    def __init__(self) -> None:
+        self.held: list[list[Any]] | None = []
+        self.is_wanted, self._until = True, 0.0
+
+    def run(self, work: Callable[[], _T]) -> _T:
+        token = effort.METER.set(self)
+        _BATON.take()
+        try:
+            self.spend(0)
+            return work()
+        finally:
+            for items in self.held or ():
+                effort.drain(items)
+            _BATON.pass_on()
+            effort.METER.reset(token)
+
+    def spend(self, size: int) -> None:
+        if not self.is_wanted:
+            raise Overrun
+        if perf_counter() > self._until:
+            _BATON.pass_on()
+            _BATON.take()
+            self._until = perf_counter() + _SLICE
 
 
 @cache
-def _one_at_a_time() -> anyio.CapacityLimiter:
-    # The loop waits for the interpreter's lock after each system call: for one thread only, and briefly.
-    sys.setswitchinterval(0.0005)
-    return anyio.CapacityLimiter(1)
+def _threads() -> anyio.CapacityLimiter:
+    sys.setswitchinterval(0.0002)  # The loop waits this long for the interpreter's lock after each system call.
+    return anyio.CapacityLimiter(_THREADS)
+
+
+def free_gently(episode: Episode) -> None:
+    """When the last episode lets go of the state that this one has just loaded, a thread takes it apart."""
+    if episode.size >= 8 * LARGE:
+        weakref.finalize(episode._state, _wrecker().put, [episode._state.tables]).atexit = False
+
+
+@cache
+def _wrecker() -> SimpleQueue[list[Mapping[str, Table]]]:
+    def work_off() -> None:
+        while True:
+            _Job().run(partial(_take_apart, wrecks.get()))
+
+    wrecks: SimpleQueue[list[Mapping[str, Table]]] = SimpleQueue()
+    threading.Thread(target=work_off, daemon=True).start()
+    return wrecks
+
+
+def _take_apart(wreck: list[Mapping[str, Table]]) -> None:
+    """Each map is dropped while its values are still held, and then those go a few at a time."""
+    maps: list[Any] = [part for table in wreck.pop().values() for part in (table.rows, table.by_value)]
+    while maps:
+        values = list(effort.paced(maps[-1].values()))
+        maps.pop()
+        while values:
+            effort.spend()
+            values.pop()
+
+
+def settle() -> None:
+    """Leave full collections to `collect`: one walks every state, and all episodes wait for it."""
+    gc.freeze()
+    gc.set_threshold(2000, 4, 2**30)
+    gc.enable()
+
+
+def collect(*, is_idle: bool) -> None:
+    """A full collection, once enough objects have grown old. A busy server puts it off for much longer."""
+    if gc.get_count()[2] > (20 if is_idle else 2000):
+        gc.collect()

@@ -19,6 +19,7 @@ from statecast.serve.routes import AGENT, CONTROL, Route
 from statecast.serve.settings import Settings
 from statecast.serve.site import Site
 from statecast.serve.stdio import serve_stdio
+from statecast.serve.visits import Visit
 
 
 class Launch:
@@ -43,14 +44,14 @@ class Launch:
             self._serve_on_ray()
         else:
             _run(self._serve_here)
-            self._save(self._site.episodes.shared.get_json)
+            self._save(self._site.episodes.shared.episode.get_json)
 
     async def _serve_here(self, stop: asyncio.Event) -> None:
         site = self._site
         async with AsyncExitStack() as stack:
+            await stack.enter_async_context(site.running())
             if self._main:
                 guard = Guard(site.handle, self._settings, self._main_routes)
-                await stack.enter_async_context(site.mcp.running())
                 await stack.enter_async_context(listening(guard, self._main))
                 stack.callback(site.mcp.end_streams)
                 self._announce(url_of(self._main))
@@ -62,7 +63,7 @@ class Launch:
 
     async def _serve_stdio(self, stop: asyncio.Event) -> None:
         site = self._site
-        await serve_stdio(site.name, site.offer, site.episodes.shared, None if self._control else site.plane)
+        await serve_stdio(site.name, site.offer, Visit(site.episodes.shared), None if self._control else site.plane)
         stop.set()
 
     async def _serve_control(self, backend: Backend, stop: asyncio.Event) -> None:
@@ -77,7 +78,9 @@ class Launch:
     def _serve_on_ray(self) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         if self._settings.ray == "local":
-            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # On Linux too, this keeps Ray to loopback.
+            from statecast.serve.localray import OFFLINE
+
+            os.environ.update(OFFLINE)  # Ray reads some of them when it is imported.
         from statecast.serve.cluster import deployed
 
         assert self._main

@@ -11,14 +11,15 @@ from mcp import types
 from mcp.server import CallNext, HandlerResult, Server, ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from statecast.environment import Answer, Episode
 from statecast.errors import Refusal
+from statecast.serve.asgi import Rejection
 from statecast.serve.offer import Offer
+from statecast.serve.visits import Visit
 
 Context = ServerRequestContext[Any, Any]
 Result = dict[str, Any]
-Binding = Callable[[Context], tuple[Episode, Callable[[Answer], Result]]]
-"""What a transport knows about a call: its episode, and how to turn the answer into the call's result."""
+Binding = Callable[[Context], tuple[Visit, Callable[[list[bytes]], Result]]]
+"""What a transport knows about a call: its episode, and how to turn the answer's text into the call's result."""
 
 FAULT = "statecast failed on this call, which is a bug. The state is unchanged, and the server's log has the details."
 
@@ -38,11 +39,11 @@ def mcp_server(name: str, offer: Offer, bind: Binding, *, shortcut: bool = False
 
     async def call_tool(context: Context, _: object = None) -> Result:
         assert context.params
-        episode, write = bind(context)
+        visit, write = bind(context)
         try:
-            return await offer.call(episode, context.params["name"], context.params.get("arguments") or {}, write)
-        except Refusal as refusal:
-            return _result(str(refusal), isError=True)
+            return write(await offer.call(visit, context.params["name"], context.params.get("arguments") or {}))
+        except (Refusal, Rejection) as refusal:
+            return _result(f"{refusal.code}: {refusal.advice}", isError=True)
         except Exception:
             _log.exception("a tool call failed")
             return _result(f"internal_error: {FAULT}", isError=True)
@@ -74,9 +75,9 @@ class _Shortcut:
         return {name: member for name, member in result.items() if name != "resultType"}
 
 
-def result_of(answer: Answer) -> Result:
-    value = answer.to_json()
-    return answered(orjson.dumps(value).decode(), value)
+def result_of(pieces: list[bytes]) -> Result:
+    text = b"".join(pieces)
+    return answered(text.decode(), orjson.loads(text))
 
 
 def answered(text: str, value: dict[str, Any]) -> Result:

@@ -10,6 +10,7 @@ class Settings:
     tools: tuple[str, ...] = ()
     state: Path | None = None
     save_state: Path | None = None
+    max_answer: int | None = None
     http: bool = False
     host: str = "127.0.0.1"
     port: int = 18765

@@ -2,7 +2,9 @@
 
 import os
 import secrets
+import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from statecast.environment import Environment
@@ -43,6 +45,8 @@ def save(path: Path, state: bytes) -> None:
     partial = target.with_name(f".statecast-{secrets.token_hex(8)}.partial")
     try:
         with partial.open("xb") as file:
+            with suppress(FileNotFoundError):  # Before the content, which may be private.
+                shutil.copymode(target, partial)
             file.write(state)
             file.flush()
             os.fsync(file.fileno())

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 import orjson
-from rpds import HashTrieMap, HashTrieSet
+from rpds import HashTrieMap, HashTrieSet, List
 
 from statecast.values import Json, Pointer, at, spread, text_of
 from statecast.values.words import split_serial
@@ -84,13 +84,19 @@ class History(NamedTuple):
     called: frozenset[str] = frozenset()
     loaded: bool = False
     removed: HashTrieSet[tuple[str, str]] = HashTrieSet()  # The types and ids of entities that came and went.
+    remembered: HashTrieMap[str, Json] = HashTrieMap()  # What a style keeps between calls, such as idempotency keys.
 
 
 Mark: TypeAlias = tuple[str, Pointer, Key | None]
 """A sequence: a type, a field, and the scope in which it counts or None for the whole type."""
 
+Journal: TypeAlias = "List[tuple[str, Key]]"
+"""The type and key of each entity that `swap` touched, newest first. An episode empties it after each call."""
 
-@dataclass(slots=True, eq=False)
+NO_JOURNAL: Journal = List()
+
+
+@dataclass(slots=True, eq=False, weakref_slot=True)
 class State:
     """Never changed once made. It is not frozen only because that triples the cost of making one."""
 
@@ -99,6 +105,7 @@ class State:
     size: int = 0
     next_position: int = 1
     history: History = field(default_factory=History)
+    journal: Journal = field(default_factory=List)
 
     @classmethod
     def of(cls, layouts: Mapping[str, Layout], entities: Iterable[Entity] = ()) -> State:
@@ -180,13 +187,21 @@ class State:
             for mark, value in _marks(new, layout):
                 if value > (marks.get(mark) or 0):
                     marks = marks.insert(mark, value)
-        return State({**self.tables, either.type: Table(layout, rows, index)}, marks, size, position, self.history)
+        journal = self.journal.push_front((either.type, either.key))
+        if new and new.key != either.key:
+            journal = journal.push_front((new.type, new.key))
+        tables = {**self.tables, either.type: Table(layout, rows, index)}
+        return State(tables, marks, size, position, self.history, journal)
 
     def marked(self, mark: Mark, value: int) -> State:
-        return State(self.tables, self.marks.insert(mark, value), self.size, self.next_position, self.history)
+        marks = self.marks.insert(mark, value)
+        return State(self.tables, marks, self.size, self.next_position, self.history, self.journal)
 
     def with_history(self, history: History) -> State:
-        return State(self.tables, self.marks, self.size, self.next_position, history)
+        return State(self.tables, self.marks, self.size, self.next_position, history, self.journal)
+
+    def without_journal(self) -> State:
+        return State(self.tables, self.marks, self.size, self.next_position, self.history, NO_JOURNAL)
 
 
 def _entries(entity: Entity | None, layout: Layout) -> set[tuple[Attribute, str]]:
