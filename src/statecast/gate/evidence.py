@@ -16,6 +16,7 @@ class Outcome(NamedTuple):
     old_key: Key | None  # None for a create.
     key: Key | None  # None for a delete.
     fields: Mapping[str, Json]  # As far as they were observed.
+    shown: Mapping[str, Json]  # Those that its own answer showed.
 
     @property
     def keys(self) -> list[Key]:

@@ -21,7 +21,7 @@ from statecast.gate.taint import Taint, are_related, named_by, segments_of
 from statecast.model import Model
 from statecast.model.plans import Form, Plan, Reply
 from statecast.state import Entity, Key, State
-from statecast.values import MISSING, Json, put
+from statecast.values import MISSING, Json, Pointer, put
 
 
 class Replica:
@@ -29,6 +29,7 @@ class Replica:
         self.model, self.evidence, self.state = model, evidence, model.start
         self.ledger, self.taint, self.running = Ledger(model), Taint(), RunningWrites(model.capture, evidence)
         self.deleted = State.of({name: table.layout for name, table in model.start.tables.items()})
+        self.last: Transaction | None = None
         self.calls: dict[str, PathLog] = defaultdict(PathLog)  # By tool, the paths of its modelled writes.
         self.written: dict[str, dict[str, int]] = defaultdict(dict)  # By type and tool, the latest position.
 
@@ -46,7 +47,7 @@ class Replica:
         merged = {**(old.fields if old else {}), **fields}
         present = {name: value for name, value in merged.items() if value is not MISSING}
         position = old.position if old else self.state.next_position
-        self.state = self.state.swap(old, Entity(type_, key, present, position))
+        self.state = self.state.swap(old, Entity(type_, key, present, position, (), unobserved(old, fields)))
 
     def drop(self, type_: str, key: Key) -> None:
         if old := self.state.get(type_, key):
@@ -76,7 +77,7 @@ class Replica:
         return None
 
     def _commit(self, tool: str, record: Record, transaction: Transaction) -> None:
-        self.state = transaction.state
+        self.state, self.last = transaction.state, transaction
         self.calls[tool].note(tuple(segments_of(record.path)), record.position)
         for change in transaction.changes:
             self._enter(tool, record, change)
@@ -96,7 +97,7 @@ class Replica:
 
     def _bring_to(self, outcome: Outcome, record: Record) -> None:
         """Takes a write's recorded outcome without attributing it, since the plan does not explain the call."""
-        type_, old_key, key, fields = outcome
+        type_, old_key, key, fields, _ = outcome
         for each in outcome.keys:
             self.ledger.erase_fields(type_, each)
             self.taint.forget(type_, each, record)
@@ -125,3 +126,8 @@ def _attempts(plan: Plan) -> Iterator[Plan]:
     yield plan
     cases = (replace(case, reply=case.reply and Reply(case.reply.record, Form(None))) for case in plan.cases)
     yield replace(plan, cases=tuple(cases), uncertain=((),))
+
+
+def unobserved(old: Entity | None, shown: Mapping[str, Json]) -> frozenset[Pointer]:
+    """The guesses that are left when a record has shown these fields."""
+    return frozenset(guess for guess in old.uncertain if guess and guess[0] not in shown) if old else frozenset()

@@ -7,6 +7,7 @@ from statecast.learn.assembly import evidence_of, model_of
 from statecast.learn.faults import Faults
 from statecast.learn.observe import observe
 from statecast.learn.observe.batches import plan_batch
+from statecast.learn.refine import refine
 from statecast.learn.relations.aggregates import drop_disproved, find_aggregates
 from statecast.learn.relations.deletions import find_delete_policies
 from statecast.learn.relations.drift import find_drift
@@ -16,9 +17,11 @@ from statecast.learn.relations.moments import trace_moments
 from statecast.learn.relations.references import find_references
 from statecast.learn.study import Study
 from statecast.learn.synthesis.cases import Withheld
+from statecast.learn.synthesis.leniency import lenient
 from statecast.learn.synthesis.plans import Planner
 from statecast.learn.synthesis.rejections import share_constraints
 from statecast.learn.synthesis.side_effects import find_offspring, find_stamps
+from statecast.learn.synthesis.suspicions import with_suspicions
 from statecast.learn.verdicts import Learned, Verdict, run_gate
 from statecast.learn.views import find_views
 from statecast.model import Model
@@ -54,10 +57,11 @@ def _learn(capture: Capture, strict: bool, faults: Faults) -> Learned:
     find_aggregates(study)
     drop_disproved(study)
     views = find_views(study, faults)
-    planner = Planner(study, views, find_stamps(study), find_drift(study))
+    planner = Planner(study, views, find_stamps(study), find_drift(study) if strict else {})
     built = {route.tool: _plan(study, planner, route, faults) for route in capture.routes if route.changes_state}
-    plans = share_constraints({tool: plan for tool, plan in built.items() if isinstance(plan, Plan)})
-    return run_gate(
+    plans = {tool: plan for tool, plan in built.items() if isinstance(plan, Plan)}
+    plans = share_constraints(plans) if strict else with_suspicions(study, lenient(study, plans))
+    return (run_gate if strict else refine)(
         study, model_of(study, views, plans), evidence_of(study, planner.drift), built, tuple(faults.messages)
     )
 

@@ -35,7 +35,7 @@ def _indexed_start(study: Study, plans: dict[str, Plan]) -> State:
     counted: dict[str, list[Pointer]] = defaultdict(list)
     for plan in plans.values():
         indexed[plan.type] += [attribute for address in plan.addresses for _, attribute in address]
-        for constraint, _ in plan.constraints:
+        for constraint, _ in (*plan.constraints, *plan.suspicions):
             if isinstance(constraint, Taken):
                 indexed[plan.type].append(constraint.pointer)
             elif isinstance(constraint, Dangling):
@@ -56,7 +56,7 @@ def evidence_of(study: Study, drift: Drift) -> Evidence:
     outcomes: dict[int, list[Outcome]] = defaultdict(list)
     exemplars: dict[object, Step] = {}
     for step in (step for step in study.steps if step.old_key or step.key):
-        outcomes[step.record.position].append(Outcome(step.type, step.old_key, step.key, step.after))
+        outcomes[step.record.position].append(Outcome(step.type, step.old_key, step.key, step.after, step.shown))
         if step.after and step.kind != "delete":
             exemplars.setdefault((step.route, step.type, step.kind), step)
     observed_in = {(s.record.position, s.type): s.observed_in for s in exemplars.values() if s.observed_in is not None}

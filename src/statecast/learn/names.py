@@ -13,7 +13,12 @@ ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "pk"})
 LIST_MEMBERS = frozenset({"data", "item", "result", "record", "hit", "row", "entry", "value", "content", "list"})
 CREATE_WORDS = frozenset({"create", "add", "new", "insert", "register"})
 DELETE_WORDS = frozenset({"delete", "remove", "destroy", "purge"})
+GONE_WORDS = frozenset({"deleted", "removed", "destroyed"})
 MODIFIED_WORDS = frozenset({"updated", "update", "modified", "changed", "edited", "mtime"})
+MADE_WORDS = frozenset({"created", "creation", "create", "inserted", "joined", "ctime"})
+ZONE_SPAN = 14 * 3600  # How far a time without a zone may be from UTC.
+LABELS = ("name", "title", "subject", "label", "login", "username", "slug")
+UNIQUE_NAMES = ("name", "slug", "login", "username", "key", "code", "identifier", "handle", "email")
 SECRET_WORDS = frozenset({"password", "secret", "token", "passphrase"})
 EXPANDING_WORDS = frozenset({"expand", "embed", "include", "with", "populate"})
 PROJECTING_WORDS = frozenset({"field", "select", "column", "only", "projection", "attribute"})
@@ -45,6 +50,11 @@ def is_id_name(name: object) -> bool:
 @lru_cache(maxsize=16384)
 def says_modified(name: object) -> bool:
     return bool(stems(str(name)) & MODIFIED_WORDS)
+
+
+def says_made(name: object) -> bool:
+    """Whether a field tells when or by whom its entity was made or changed."""
+    return says_modified(name) or bool(stems(str(name)) & MADE_WORDS)
 
 
 @lru_cache(maxsize=16384)

@@ -6,9 +6,9 @@ from statecast.capture import Capture, Record, Route
 from statecast.gate import Findings
 from statecast.learn import names
 from statecast.learn.study import Study
+from statecast.model import Model
 from statecast.model.plans import Plan
-from statecast.model.types import split_view_field
-from statecast.values import nodes, spread
+from statecast.values import Pointer, nodes, spread
 from statecast.values.words import looks_random, stems
 
 
@@ -97,16 +97,45 @@ def _between_changes(capture: Capture, route: Route, tools: Mapping[Record, str]
     return found
 
 
+def tested_writes(study: Study, model: Model, tool: str) -> set[str]:
+    """The writes that ran between two recordings of one request, and changed nothing that is not accounted for."""
+    route, view = model.routes[tool], model.views.get(tool)
+    is_audited = view is not None and model.types[view.type].is_document
+    if route.changes_state or not (view is None or is_audited):
+        return set()
+    last: dict[object, Record] = {}
+    tested: set[str] = set()
+    changing: set[str] = set()
+    for record in route.records:
+        line = record.path, record.query, repr(record.body)
+        if earlier := last.get(line):
+            between = study.tools_between(earlier, record)
+            (tested if is_audited or earlier.answer == record.answer else changing).update(between)
+        last[line] = record
+    # A write to one entity says nothing of what it does to the recording of another.
+    return set() if route.parameters and not is_audited else tested - changing
+
+
 def unsettled_types(study: Study, served: Mapping[str, Plan], findings: Findings) -> dict[str, frozenset[str]]:
     """By type, the writes after which its reads may be wrong."""
     causes = [(mismatch.type, tool) for mismatch in findings.mismatches if mismatch.type for tool in mismatch.after]
-    for tool, plan in served.items():
-        causes += [
-            (link.source, tool) for link in study.unfollowed if link.target == plan.type and plan.effect != "create"
-        ]
-        causes += [(other, tool) for other in _other_sides(study, plan.type)]
-        causes += [(plan.type, tool)] if _leaves_views_behind(study, plan) else []
+    for type_, doubts in unfollowed_fields(study, served).items():
+        causes += [(type_, tool) for tools in doubts.values() for tool in tools]
     return {type_: frozenset(tool for each, tool in causes if each == type_) for type_ in dict(causes)}
+
+
+def unfollowed_fields(study: Study, served: Mapping[str, Plan]) -> dict[str, dict[Pointer, frozenset[str]]]:
+    """By type and field, the writes that change what the field shows, where no rule makes it follow."""
+    found: dict[str, dict[Pointer, frozenset[str]]] = {}
+    for tool, plan in served.items():
+        copies = (link for link in study.unfollowed if link.target == plan.type and plan.effect != "create")
+        places = [(link.source, link.field) for link in copies]
+        places += [(other, ()) for other in _other_sides(study, plan.type)]
+        places += [(plan.type, (name,)) for name in _views_left_behind(study, plan)]
+        for type_, place in places:
+            doubts = found.setdefault(type_, {})
+            doubts[place] = doubts.get(place, frozenset()) | {tool}
+    return found
 
 
 def _other_sides(study: Study, type_: str) -> list[str]:
@@ -115,8 +144,8 @@ def _other_sides(study: Study, type_: str) -> list[str]:
     return [other for other in ends if other != type_ and ends[other] == ends.get(type_)]
 
 
-def _leaves_views_behind(study: Study, plan: Plan) -> bool:
-    """Whether an update writes a field that some route shows otherwise, with no rule for that route's value."""
+def _views_left_behind(study: Study, plan: Plan) -> list[str]:
+    """Where an update writes a field that some route shows otherwise, with no rule for that route's value."""
     written = {str(pointer[0]) for case in plan.cases if case.kind == "update" for pointer, _ in case.rules}
-    own = (each.renamed.values() for each in study.subjects[plan.type].seen.shown) if plan.type else ()
-    return any(n not in written and (split_view_field(n) or ("", ""))[1] in written for stored in own for n in stored)
+    own = (shown.renamed for shown in study.subjects[plan.type].seen.shown) if plan.type else ()
+    return [stored for renamed in own for name, stored in renamed.items() if name in written and stored not in written]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -54,6 +55,7 @@ class Subject:
     orders: list[Order] = field(default_factory=list)  # Those of its lists so far, which the next one may share.
     placement: Placement = "last"
     facts: list[Fact] = field(default_factory=list)
+    seen_late: dict[tuple[Key, str], int] = field(default_factory=dict)  # Starting fields, by their first position.
 
     @property
     def name(self) -> str:
@@ -99,6 +101,15 @@ class Study:
     def writes_up_to(self) -> dict[Record, int]:
         writes = (r for route in self.capture.routes if route.changes_state for r in route.records if r.succeeded)
         return {record: count for count, record in enumerate(sorted(writes, key=lambda each: each.position), 1)}
+
+    @cached_property
+    def _write_positions(self) -> dict[str, list[int]]:
+        writes = (route for route in self.capture.routes if route.changes_state)
+        return {route.tool: [record.position for record in route.records if not record.rejected] for route in writes}
+
+    def tools_between(self, earlier: Record, later: Record) -> list[str]:
+        positions = self._write_positions.items()
+        return [tool for tool, at in positions if bisect(at, earlier.position) < bisect(at, later.position)]
 
     def moment(self, record: Record) -> Moment:
         return self.moments.get(record.position) or Moment(self.start)

@@ -11,6 +11,7 @@ from statecast.learn.study import Study
 from statecast.learn.synthesis.cases import Withheld
 from statecast.model import Model
 from statecast.model.plans import Plan
+from statecast.values import Pointer
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,7 @@ class Verdict:
     detail: str = ""
     contradicted_by: int | None = None
     confirmed_by: tuple[int, ...] = ()
+    moves: tuple[tuple[str, Pointer, tuple[int, ...]], ...] = ()  # By no rule: a type, a field, and the records.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +48,7 @@ def run_gate(
     model = replace(model, views={tool: view for tool, view in model.views.items() if tool not in failures})
     findings = replay_timeline(model, evidence)
     verdicts = {
-        tool: _withhold(study, model.routes[tool], plan)
-        if isinstance(plan, Withheld)
-        else _judge(model, findings, tool)
+        tool: withheld(study, model.routes[tool], plan) if isinstance(plan, Withheld) else _judge(model, findings, tool)
         for tool, plan in built.items()
     }
     served = {
@@ -56,24 +56,32 @@ def run_gate(
         for t, v in verdicts.items()
         if v.plan and not v.reason
     }
-    created = {plan.type for plan in served.values() if any(case.kind == "create" for case in plan.cases)}
-    created |= {spawn.type for plan in served.values() for case in plan.cases for spawn in case.spawns}
+    unsettled = unsettled_types(study, served, findings)
+    types = {
+        name: replace(each, doubts={(): unsettled[name]}) for name, each in model.types.items() if name in unsettled
+    }
+    final, replayed = without_empty_views(study, replace(model, types={**model.types, **types}, plans=served))
+    replayed |= {tool: f"the state does not give back record {each.record.ordinal}" for tool, each in failures.items()}
+    return Learned(final, verdicts, replayed, (*failures.values(), *findings.mismatches), faults)
+
+
+def without_empty_views(study: Study, model: Model) -> tuple[Model, dict[str, str]]:
+    """A type that never holds anything is better replayed."""
+    cases = [(plan, case) for plan in model.plans.values() for case in plan.cases]
+    created = {plan.type for plan, case in cases if case.kind == "create"}
+    created |= {spawn.type for _, case in cases for spawn in case.spawns}
     empty = {name for name, each in study.subjects.items() if not (each.initial or each.covers or name in created)}
     views = {tool: view for tool, view in model.views.items() if view.type not in empty}
     replayed = {tool: "no read shows it before the first related write" for tool in model.views if tool not in views}
-    replayed |= {tool: f"the state does not give back record {each.record.ordinal}" for tool, each in failures.items()}
-    unsettled = unsettled_types(study, served, findings)
-    types = {
-        name: replace(type_, doubts={(): unsettled[name]}) if name in unsettled else type_
-        for name, type_ in model.types.items()
-    }
-    final = replace(model, types=types, views=views, plans=served)
-    return Learned(final, verdicts, replayed, (*failures.values(), *findings.mismatches), faults)
+    return replace(model, views=views), replayed
+
+
+def effect_of(model: Model, plan: Plan) -> str:
+    return "document" if plan.type and model.types[plan.type].is_document else plan.effect
 
 
 def _judge(model: Model, findings: Findings, tool: str) -> Verdict:
     plan = model.plans[tool]
-    effect = "document" if plan.type and model.types[plan.type].is_document else plan.effect
     confirmed = tuple(findings.confirmed.get(tool, ()))
     reason, against = None, None
     if tool in findings.contradicted:
@@ -84,16 +92,16 @@ def _judge(model: Model, findings: Findings, tool: str) -> Verdict:
         reason = "unconfirmed"
     elif _answers_only_for_new_entities(model, plan):
         reason = "incomplete-entities"
-    return Verdict(plan, effect, plan.type or None, reason, "", against, confirmed)
+    return Verdict(plan, effect_of(model, plan), plan.type or None, reason, "", against, confirmed)
 
 
-def _withhold(study: Study, route: Route, withheld: Withheld) -> Verdict:
+def withheld(study: Study, route: Route, why: Withheld) -> Verdict:
     if not (target := study.targets.get(route.tool)):
-        return Verdict(None, "none", None, withheld.reason, withheld.detail)
+        return Verdict(None, "none", None, why.reason, why.detail)
     by_form = "delete" if route.method == "DELETE" else "update" if target.addresses else "create"
     kind = next((step.kind for step in study.steps if step.route is route), by_form)
     effect = "document" if target.draft.is_document else kind
-    return Verdict(None, effect, target.draft.name, withheld.reason, withheld.detail)
+    return Verdict(None, effect, target.draft.name, why.reason, why.detail)
 
 
 def _answers_only_for_new_entities(model: Model, plan: Plan) -> bool:

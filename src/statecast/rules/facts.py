@@ -73,6 +73,7 @@ class Rule(ABC):
 
     __slots__ = ()
     moves_on: ClassVar[bool] = False  # Whether the same call again would give another value.
+    writes: ClassVar[bool] = True  # Whether it may change the field at all.
     accumulates: ClassVar[bool] = False  # Whether its value is made of the field's old one.
 
     @abstractmethod

@@ -182,6 +182,7 @@ class Constant(Rule):
 
 @dataclass(frozen=True, slots=True)
 class Keep(Rule):
+    writes = False
     accumulates = True
     pointer: Pointer
 

@@ -6,6 +6,7 @@ from statecast.learn.observe.batches import find_batch
 from statecast.learn.observe.initial import initial_entities, initial_window
 from statecast.learn.observe.readings import collect
 from statecast.learn.observe.register import Register, returning_writes
+from statecast.learn.observe.rewind import rewind
 from statecast.learn.observe.sightings import Epochs
 from statecast.learn.observe.stepper import Stepper
 from statecast.learn.observe.steps import Step
@@ -32,7 +33,10 @@ def observe(capture: Capture, strict: bool) -> Study:
         own = [step for step in steps if step.target.seen is register.seen]
         lives = history.trace_lives(register.seen, own, epochs, naming, unmodelled)
         subjects[name] = _subject(capture, register, own, lives, epochs)
-    return Study(capture, strict, subjects, targets, batches, steps, history.clock_skew(steps), unmodelled)
+    study = Study(capture, strict, subjects, targets, batches, steps, history.clock_skew(steps), unmodelled)
+    if not strict:
+        rewind(study)
+    return study
 
 
 def _subject(

@@ -32,6 +32,11 @@ class Life:
     fields: dict[str, Json] = field(default_factory=dict)  # The latest values seen.
 
     @property
+    def first_key(self) -> Key:
+        first = self.events[0]
+        return (first.old_key if isinstance(first, Step) else None) or first.key or ()
+
+    @property
     def steps(self) -> list[Step]:
         return [each for each in self.events if isinstance(each, Step)]
 

@@ -15,6 +15,7 @@ from statecast.rules.facts import Call
 from statecast.state import Key
 from statecast.values import Json, Pointer, at, leaves, nodes, text_of
 from statecast.values.clocks import read_clock
+from statecast.values.words import stems
 
 UNKNOWN: Final = object()
 """The value of a field that no record showed. MISSING is a field seen to be absent."""
@@ -40,6 +41,13 @@ class Step:
     in_bulk: bool = False
     in_batch: bool = False
     repeats: bool = False  # A create that answered with an entity which was already there.
+
+    @property
+    def says_deleted(self) -> bool:
+        """Whether the answer itself says that the entity is gone."""
+        return any(
+            value is True and stems(str(pointer[-1])) & names.GONE_WORDS for pointer, value in nodes(self.answer, 2)
+        )
 
     @property
     def type(self) -> str:

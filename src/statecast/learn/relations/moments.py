@@ -7,6 +7,7 @@ from itertools import chain
 
 from statecast.engine.transaction import Change, Transaction
 from statecast.errors import Refusal
+from statecast.gate.replica import unobserved
 from statecast.learn.observe.sightings import Sighting
 from statecast.learn.observe.steps import Step
 from statecast.learn.study import Moment, Study
@@ -49,7 +50,9 @@ def trace_moments(study: Study) -> None:
                 if not study.starts_from(subject, reading.record):
                     events[reading.record.position] += reading.sightings
     study.start = starting_state(study, {}, counted)
-    world = Transaction(Model(study.capture, study.types(), study.start, study.on_delete), study.start, generate)
+    world = Transaction(
+        Model(study.capture, study.types(), study.start, study.on_delete, strict=study.strict), study.start, generate
+    )
     unsure: frozenset[tuple[str, Key]] = frozenset()
     for position in sorted(events):
         for event in events[position]:
@@ -84,8 +87,14 @@ def _observe(world: Transaction, type_: str, old_key: Key, key: Key | None, fiel
         if key is None:
             if old:
                 world.delete(old)
-        elif not old or key != old_key or any(old.fields.get(name, MISSING) != value for name, value in fields.items()):
+        elif (
+            not old
+            or key != old_key
+            or unobserved(old, fields) != old.uncertain
+            or any(old.fields.get(name, MISSING) != value for name, value in fields.items())
+        ):
             merged = {
                 name: value for name, value in {**(old.fields if old else {}), **fields}.items() if value is not MISSING
             }
-            world.replace(Change(old, Entity(type_, key, merged, old.position if old else world.state.next_position)))
+            position = old.position if old else world.state.next_position
+            world.replace(Change(old, Entity(type_, key, merged, position, (), unobserved(old, fields))))

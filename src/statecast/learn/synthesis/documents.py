@@ -11,7 +11,7 @@ from statecast.rules.edits import Merge
 from statecast.rules.facts import Rule, Source
 from statecast.values import MISSING, Pointer, at, kind_of, nodes, put
 
-_ANY_KIND = frozenset({"null", "boolean", "number", "string", "array", "object"})
+ANY_KIND = frozenset({"null", "boolean", "number", "string", "array", "object"})
 _BODY = ("body",)
 
 
@@ -43,7 +43,7 @@ def document_case(examples: list[Example], pointer: Pointer, rule: Rule) -> Case
     values = {name: value for body in reversed(bodies) for name, value in body.items()}
     members: dict[Source, Member] = {}
     for name, value in (values | (held if isinstance(held, dict) else {})).items():
-        kinds = _ANY_KIND if value is None else frozenset({kind_of(value)})
+        kinds = ANY_KIND if value is None else frozenset({kind_of(value)})
         if any(kind_of(body[name]) not in kinds and body[name] is not None for body in bodies if name in body):
             return f"a recorded call sent another JSON type than the document holds in one member of {len(values)}"
         kinds |= {kind_of(body[name]) for body in bodies if name in body}

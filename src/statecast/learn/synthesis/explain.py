@@ -13,12 +13,14 @@ from statecast.learn.observe.steps import UNKNOWN
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis import proposals
 from statecast.learn.synthesis.examples import Example
+from statecast.learn.synthesis.guesses import guess, is_chance_constant
 from statecast.learn.synthesis.proposals import Proposer
 from statecast.learn.synthesis.proposals.field import Closeness, Field
 from statecast.rules.edits import Compose, Elements
 from statecast.rules.facts import Rule, Source
-from statecast.rules.fields import Constant, IfSent, Keep, Template
+from statecast.rules.fields import Constant, IfSent, Keep, Take, Template
 from statecast.rules.generated import Generated
+from statecast.rules.guesses import Contested, Guess
 from statecast.rules.links import Follow
 from statecast.values import MISSING, Pointer, nodes
 
@@ -43,18 +45,25 @@ class Explainer:
         self.rules: dict[Pointer, Rule] = {}
         self.ready: list[Pointer] = list(subject.seen.draft.id_pointers) if in_answer else []
         self.unexplained: list[Pointer] = []
+        self.may_guess = not (study.strict or in_answer)
 
     def explain(self, pointers: Iterable[Pointer]) -> None:
         later: list[Field] = []
         self._first_round(pointers, later)
         # A value can only be built around shorter ones.
         for field in sorted(later, key=lambda each: len(each.values[0]) if each.kind == "string" else 0):
-            if rule := self._dependent(field):
-                self.rules[field.pointer] = rule
+            if rule := self._dependent(field) or self._guessed(field):
+                self.rules[field.pointer] = Guess(rule) if self.may_guess and is_chance_constant(field, rule) else rule
                 is_input = isinstance(rule, Generated | Follow) or field.is_identity
                 self.ready += [field.pointer] if is_input and not self.in_answer else []
             else:
                 self.unexplained.append(field.pointer)
+
+    def _guessed(self, field: Field) -> Rule | None:
+        """A rule may hold whenever its member is sent, so that only the other calls need a guess."""
+        if not self.may_guess:
+            return None
+        return self._from_call(field, Closeness.NEAR_NAME, guessing=True) or guess(field, list(self.senders))
 
     def _first_round(self, pointers: Iterable[Pointer], later: list[Field]) -> None:
         ids = self.subject.seen.draft.id_pointers
@@ -93,7 +102,9 @@ class Explainer:
         usable = (each for each in ranked if each[1][0] != "path" or field.changes or not self.updating)
         return [source for _, source in sorted(usable, key=lambda each: each[0])]
 
-    def _from_call(self, field: Field, furthest: Closeness = Closeness.OTHER_NAME) -> Rule | None:
+    def _from_call(
+        self, field: Field, furthest: Closeness = Closeness.OTHER_NAME, guessing: bool = False
+    ) -> Rule | None:
         for source in self._sources_for(field, furthest):
             rest = [each for each in field.examples if each not in self.senders[source]]
             if len(rest) == len(field.examples):
@@ -102,11 +113,25 @@ class Explainer:
             rules = (rule for propose in proposals.FROM_A_SOURCE for rule in propose(sent, source))
             if (rule := next((each for each in rules if _fits(each, sent)), None)) is None:
                 continue
+            rule = self._contested(sent, source, rule) if self.may_guess else rule
             if not rest and not (self.updating and source[0] != "path"):
                 return rule
-            if otherwise := self._otherwise(replace(field, examples=rest)):
+            unsent = replace(field, examples=rest)
+            others = [other for other in self.senders if other != source]
+            if otherwise := self._otherwise(unsent) or (
+                guessing and (self._dependent(unsent) or guess(unsent, others))
+            ):
                 return IfSent(source, rule, otherwise)
         return None
+
+    def _contested(self, field: Field, source: Source, rule: Rule) -> Rule:
+        """Where the field's name singles out no member, any other that always had the same value fits as well."""
+        closeness = field.closeness(source)
+        if closeness == Closeness.SAME_NAME or type(rule) is not Take:
+            return rule
+        others = (other for other in self.senders if other != source and field.closeness(other) == closeness)
+        rivals = tuple(Take(other) for other in others if other[0] != "path" and _fits(Take(other), field))
+        return Contested(rule, rivals) if rivals else rule
 
     def _otherwise(self, rest: Field) -> Rule | None:
         """What the field is when the call leaves a member out."""

@@ -56,7 +56,7 @@ def find_members(
     naming = {source for address in first.target.addresses for source, _ in address if source[0] != "path"}
     used = {source for rule in rules.values() for source in rule.reads() if source[0] in ("body", "query")}
     used |= {part.source for rule in rules.values() for part in rule.walk() if isinstance(part, IfSent)}
-    unguarded = {source for rule in rules.values() for source in _unguarded(rule)}
+    needed = {source for rule in rules.values() for source in unguarded(rule)}
     optional = first.kind == "update" and first.route.method != "PUT" and not first.target.is_action
     sent: dict[Source, list[Json]] = {}
     for example in examples:
@@ -67,7 +67,7 @@ def find_members(
     members, unaccepted = {}, []
     for source, values in sent.items():
         always = len(values) == len(examples)
-        required = source in unguarded or (always and not optional)
+        required = source in needed or (always and not optional)
         kinds, distinct = frozenset(map(kind_of, values)), list({token(value): value for value in values}.values())
         if source in naming:
             members[source] = Member(_NAME_KINDS, always, example=values[0])
@@ -78,7 +78,8 @@ def find_members(
         elif source[0] == "body" and _is_free(study, subject, examples, source, distinct):
             members[source] = Member(kinds, required, example=values[0])
         elif (
-            len(values) > 1
+            not study.strict
+            or len(values) > 1
             or source[0] == "query"
             or (first.kind != "create" and _is_identity(subject, source))
             or first.kind == "delete"
@@ -90,11 +91,11 @@ def find_members(
     return members, tuple(unaccepted)
 
 
-def _unguarded(rule: Rule) -> Iterator[Source]:
+def unguarded(rule: Rule) -> Iterator[Source]:
     """The members without which a rule has no value."""
     if not isinstance(rule, IfSent):
         yield from rule.sources()
-        yield from (source for part in rule.parts() for source in _unguarded(part))
+        yield from (source for part in rule.parts() for source in unguarded(part))
 
 
 def _members(value: Json, source: Source, known: set[Source]) -> Iterator[tuple[Source, Json]]:

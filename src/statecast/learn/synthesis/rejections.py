@@ -53,10 +53,11 @@ class Attempt(NamedTuple):
 def with_constraints(study: Study, route: Route, target: Target, plan: Plan, item_absence: Record | None) -> Plan:
     subject = study.subjects[plan.type]
     own = [step for step in subject.steps if step.route is route]
-    accepted = [_attempt(study, plan, study.around[step][0], step.call) for step in own if not step.repeats]
+    accepted = accepted_attempts(study, route.tool, plan)
     turned_down = [r for r in route.records if r.rejected and r.status not in _AUTHORIZATION and not r.body_problem]
     turned_down += [step.record for step in own if step.repeats]
     constraints: dict[object, tuple[Constraint, Record | None]] = {}
+    suspicions: list[tuple[Constraint, Record | None]] = []
     absence = None
     for record in turned_down:
         call = recorded_call(route, record)
@@ -78,12 +79,21 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
         )
         likely = (family for family in families if family and _fits_the_answer(family, record))
         for constraint, is_sure in _chosen(next(likely, [Repeats(call.path, call.body)]), record):
-            constraints[repr(constraint)] = constraint, record if is_sure and record.rejected else None
+            if not (study.strict or is_sure or isinstance(constraint, Repeats)) and record.rejected:
+                suspicions.append((constraint, record))
+            else:
+                is_sure |= not study.strict and isinstance(constraint, Repeats)
+                constraints[repr(constraint)] = constraint, record if is_sure and record.rejected else None
     for source, link in _parents_in_path(study, plan):
         constraints.setdefault(repr(gone := Dangling(source, link.target, link.target_attribute)), (gone, None))
     if absence is None and plan.addresses and plan.each is None and all(case.kind != "create" for case in plan.cases):
         absence = item_absence if item_absence and not item_absence.succeeded else None
-    return replace(plan, constraints=tuple(constraints.values()), absence=absence)
+    return replace(plan, constraints=tuple(constraints.values()), absence=absence, suspicions=tuple(suspicions))
+
+
+def accepted_attempts(study: Study, tool: str, plan: Plan) -> list[Attempt]:
+    steps = (step for step in study.subjects[plan.type].steps if step.route.tool == tool and not step.repeats)
+    return [_attempt(study, plan, study.around[step][0], step.call) for step in steps]
 
 
 def _parents_in_path(study: Study, plan: Plan) -> list[tuple[Source, Link]]:
@@ -114,7 +124,7 @@ def _is_absence(study: Study, target: Target, plan: Plan, record: Record, attemp
     return missing_parent(attempt.facts.reader.state, study.types()[plan.type], scope) is not None
 
 
-def _echoes(plan: Plan) -> list[tuple[Source, Pointer]]:
+def echoes(plan: Plan) -> list[tuple[Source, Pointer]]:
     rules = ((pointer, part) for case in plan.cases for pointer, rule in case.rules for part in rule.walk())
     return list(dict.fromkeys((part.source, pointer) for pointer, part in rules if type(part) is Take))
 
@@ -131,7 +141,7 @@ def _families(
     embeds = (part for case in plan.cases for _, rule in case.rules for part in rule.walk() if isinstance(part, Embed))
     yield [
         *(Dangling(each.source, each.link.target, each.by) for each in embeds if not each.inner),
-        *(Dangling(s, links[p].target, links[p].target_attribute) for s, p in _echoes(plan) if p in links),
+        *(Dangling(s, links[p].target, links[p].target_attribute) for s, p in echoes(plan) if p in links),
     ]
     sources = dict.fromkeys(
         [*(s for s, _ in nodes(call.body, 3, ("body",))), *(s for c in plan.cases for s in c.members)]
@@ -144,8 +154,8 @@ def _families(
     attributes = tuple(attribute for _, attribute in within)
     yield [
         Taken(source, pointer, within)
-        for source, pointer in _echoes(plan)
-        if source[0] == "body" and pointer not in links and _is_unique(subject, pointer, attributes)
+        for source, pointer in echoes(plan)
+        if source[0] == "body" and pointer not in links and is_unique(subject, pointer, attributes)
     ]
     faults = [each for each in FAULTS if each != "is missing" or record.method != "PATCH"]
     yield [Malformed(s, fault) for fault in faults for s in sources if _may_have(subject, plan, s, fault)]
@@ -158,7 +168,7 @@ def _message(record: Record) -> str:
 def _choices(subject: Subject, plan: Plan, call: Call, record: Record) -> Iterator[NotAmong]:
     """Where the message lists every value that a field was seen to hold, it is taken to list all that it may."""
     whole = _message(record)
-    for source, pointer in (each for each in _echoes(plan) if each[0][0] == "body"):
+    for source, pointer in (each for each in echoes(plan) if each[0][0] == "body"):
         held = {
             value for each in subject.versions if (value := at(each.entity.fields, pointer)) and isinstance(value, str)
         }
@@ -169,12 +179,12 @@ def _choices(subject: Subject, plan: Plan, call: Call, record: Record) -> Iterat
 
 def _may_have(subject: Subject, plan: Plan, source: Source, fault: str) -> bool:
     """A few accepted calls lack many a fault by chance, so no held value may have it either."""
-    pointers = [pointer for echoed, pointer in _echoes(plan) if echoed == source]
+    pointers = [pointer for echoed, pointer in echoes(plan) if echoed == source]
     held = (at(each.fields, pointer) for pointer in pointers for each in subject.initial)
     return fault in ("is missing", "is sent") or not any(map(FAULTS[fault], held))
 
 
-def _is_unique(subject: Subject, pointer: Pointer, within: tuple[Pointer | int, ...]) -> bool:
+def is_unique(subject: Subject, pointer: Pointer, within: tuple[Pointer | int, ...]) -> bool:
     values = [tuple(tuple(each.texts(attribute)) for attribute in (pointer, *within)) for each in subject.initial]
     filled = [each for each in values if any(each[0])]
     return len(set(filled)) == len(filled)
@@ -207,16 +217,16 @@ def share_constraints(plans: dict[str, Plan]) -> dict[str, Plan]:
     shared = {}
     for tool, plan in plans.items():
         others = (each for each in plans.values() if each.type == plan.type and each is not plan)
-        carried = (_carried(constraint, other, plan) for other in others for constraint, _ in other.constraints)
+        lent = (carried(constraint, other, plan) for other in others for constraint, _ in other.constraints)
         own = [constraint for constraint, _ in plan.constraints]
-        added = tuple((each, None) for each in dict.fromkeys(carried) if each and each not in own)
+        added = tuple((each, None) for each in dict.fromkeys(lent) if each and each not in own)
         shared[tool] = replace(plan, constraints=plan.constraints + added)
     return shared
 
 
-def _carried(constraint: Constraint, origin: Plan, plan: Plan) -> Constraint | None:
+def carried(constraint: Constraint, origin: Plan, plan: Plan) -> Constraint | None:
     """The constraint in terms of the members by which another plan writes the same fields."""
-    echoed = {pointer: source for source, pointer in _echoes(plan)}
+    echoed = {pointer: source for source, pointer in echoes(plan)}
     if isinstance(constraint, InUse):
         return constraint if plan.cases and plan.effect == "delete" else None
     if isinstance(constraint, Taken) and constraint.pointer in echoed:
@@ -226,7 +236,7 @@ def _carried(constraint: Constraint, origin: Plan, plan: Plan) -> Constraint | N
         return None
     if (
         isinstance(constraint, Dangling | Malformed | NotAmong)
-        and (pointer := dict(_echoes(origin)).get(constraint.source)) in echoed
+        and (pointer := dict(echoes(origin)).get(constraint.source)) in echoed
     ):
         return replace(constraint, source=echoed[pointer])
     return None

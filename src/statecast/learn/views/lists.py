@@ -8,6 +8,7 @@ from dataclasses import replace
 from statecast.capture import Route
 from statecast.engine.calls import recorded_call
 from statecast.engine.reads import equalities
+from statecast.gate.taint import are_related
 from statecast.learn.observe.sightings import Shown
 from statecast.learn.observe.survey.places import Place, stem_of
 from statecast.learn.study import Study, Subject
@@ -41,7 +42,7 @@ def list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
     forms, minted = find_envelopes(place, roles, columns, {trial: page for trial, (_, page) in ran.items()})
     for trial, (query, page) in ran.items():
         form = next(each for each in forms if each.pointer == place.pointer_in(trial.record))
-        if trial.initial and _lists_all(shown, trial, query, page, form):
+        if (trial.initial or _misses_nothing(study, subject, trial)) and _lists_all(shown, trial, query, page, form):
             narrowing = {
                 each for each in equalities(query) if isinstance(each[0], int) or not habits.yields_to(each[0])
             }
@@ -62,6 +63,14 @@ def list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
         envelopes=tuple(forms),
         habits=habits,
         pointer=place.pointer,
+    )
+
+
+def _misses_nothing(study: Study, subject: Subject, trial: Trial) -> bool:
+    """Whether a later list tells what the application began with: no unexplained delete came before it."""
+    earlier = (record for record in study.unmodelled if record.position < trial.record.position)
+    return not (
+        study.strict or any(each.method == "DELETE" and are_related(each.path, subject.name) for each in earlier)
     )
 
 

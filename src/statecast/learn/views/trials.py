@@ -69,7 +69,10 @@ def trials_of(study: Study, subject: Subject, shown: Shown) -> list[Trial]:
             each
             for each in state.find(subject.name, where)
             if each.key in keys
-            or ((subject.name, each.key) not in unsure and reading.record.position < lost.get(each.key, math.inf))
+            or (
+                not (each.uncertain or (subject.name, each.key) in unsure)
+                and reading.record.position < lost.get(each.key, math.inf)
+            )
         ]
         arguments, initial = free_arguments(shown.place, reading.call), subject.is_initial(reading.record)
         trials[line_of(reading.call), state] = Trial(

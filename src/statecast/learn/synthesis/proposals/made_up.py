@@ -31,7 +31,7 @@ def identities(field: Field) -> Iterator[Rule]:
         if not prefix or all((split_serial(each) or (None,))[0] == prefix for each in samples):
             yield from _serial_ids(field, prefix, first.removeprefix(prefix or ""))
     if field.kind == "string" and not all(map(_holds_sent_text, field.examples, field.values)):
-        yield _token_like(field.pointer, [each for each in samples if len(each) == len(first)])
+        yield token_like(field.pointer, [each for each in samples if len(each) == len(first)])
 
 
 def _holds_sent_text(example: Example, id_: str) -> bool:
@@ -51,7 +51,7 @@ def _serial_ids(field: Field, prefix: str | None, digits: str) -> Iterator[Rule]
     yield Sequence(field.pointer, prefix, width, repeated, is_identity=True)
 
 
-def _token_like(pointer: Pointer, samples: list[str]) -> Token:
+def token_like(pointer: Pointer, samples: list[str]) -> Token:
     """Keeps the samples' length, character classes, prefix and punctuation."""
     first = samples[0]
     if UUID.fullmatch(first):
@@ -75,7 +75,7 @@ def tokens(field: Field) -> Iterator[Rule]:
     fresh = len(set(field.values)) == len(field.values) > 1 and any(map(looks_random, field.values))
     unique = not field.updating and UUID.fullmatch(field.values[0])
     if (fresh or unique or names.says_secret(field.name)) and not any(_is_known(field, e) for e in field.examples):
-        yield _token_like(field.pointer, field.values)
+        yield token_like(field.pointer, field.values)
 
 
 def _is_known(field: Field, example: Example) -> bool:

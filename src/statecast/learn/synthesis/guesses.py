@@ -1,0 +1,86 @@
+"""The best rule at hand for a field that no rule explains. Each says of its own value that it is a guess."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from statecast.learn import names
+from statecast.learn.observe.steps import UNKNOWN
+from statecast.learn.synthesis.proposals.field import Closeness, Field
+from statecast.learn.synthesis.proposals.made_up import clock_of, token_like
+from statecast.learn.templates import induce
+from statecast.learn.typical import is_blank, typical
+from statecast.rules.facts import Rule, Source
+from statecast.rules.fields import Constant, IfSent, Keep, Take, token
+from statecast.rules.guesses import Guess
+from statecast.values import MISSING, at, kind_of, text_of
+from statecast.values.clocks import read_clock
+from statecast.values.words import looks_random
+
+
+def guess(field: Field, sources: list[Source]) -> Rule:
+    fallback = _without_the_call(field)
+    against = tuple(each.step.record.ordinal for each in field.examples if not each.passes(fallback, field.pointer))
+    rule: Rule = Guess(fallback, against)
+    if field.updating and (triggers := _triggers(field, sources)):
+        unsent: Rule = Keep(field.pointer)
+        for trigger in triggers:
+            unsent = IfSent(trigger, rule, unsent)
+        rule = unsent
+    for source in sources:
+        sent = [value for value in field.sent(source) if value is not MISSING]
+        if field.closeness(source) < Closeness.OTHER_NAME and sent and kind_of(sent[0]) in map(kind_of, field.values):
+            return IfSent(source, Guess(Take(source), against), rule)
+    return rule
+
+
+def _without_the_call(field: Field) -> Rule:
+    first = field.values[0]
+    if (clock := clock_of(field.pointer, field.values)) and (field.varies or field.updating):
+        return clock
+    if field.updating:
+        is_settled = not field.varies and not isinstance(first, list | dict) and kind_of(first) != "number"
+        return Constant(first) if is_settled and field.changes else Keep(field.pointer)
+    if field.kind == "string" and (looks_random(first) or field.is_identity) and first:
+        return token_like(field.pointer, [value for value in field.values if len(value) == len(first)])
+    return next(_loose_templates(field), None) or Constant(typical(field.values) if field.kind != "string" else first)
+
+
+def _loose_templates(field: Field) -> Iterator[Rule]:
+    """The first example's text, with this call's values where that one had its own."""
+    facts, first = field.facts, field.values[0]
+    own: list[Source] = [("fields", *pointer) for pointer in field.ready]
+    texts = {source: [text_of(facts.get(source))] for source in own if type(facts.get(source)) in (str, int)}
+    if isinstance(first, str) and (template := induce([first], texts, texts)):
+        yield template
+
+
+def _triggers(field: Field, sources: list[Source]) -> list[Source]:
+    """The members of which every call that changed the field sent one, and no other call did."""
+    quiet = [each for each in field.examples if each not in field.changes and each.old(field.pointer) is not UNKNOWN]
+    telling = [
+        source
+        for source in sources
+        if source[0] != "path" and len(source) > 1
+        if all(each.facts.get(source) is MISSING for each in quiet)
+    ]
+    named = [source for source in telling if names.nested(source[-1], field.pointer[0])]
+    for triggers in (named, telling if quiet else []):
+        if triggers and all(any(each.facts.get(one) is not MISSING for one in triggers) for each in field.changes):
+            return triggers
+    return []
+
+
+def is_chance_constant(field: Field, rule: Rule) -> bool:
+    """One example makes any value look constant. Where entities tend to have one of their own, it is not."""
+    if not isinstance(rule, Constant) or len(field.examples) > 1 or field.updating or field.in_answer:
+        return False
+    if is_blank(rule.constant) or isinstance(rule.constant, bool) or rule.constant is MISSING or field.link:
+        return False
+    others = {each.entity.key: at(each.entity.fields, field.pointer) for each in field.subject.versions}
+    others.pop(field.step.key or (), None)
+    held = [token(value) for value in others.values() if value is not MISSING]
+    if token(rule.constant) in held:
+        return False
+    is_made = isinstance(rule.constant, str) and (looks_random(rule.constant) or bool(read_clock(rule.constant)))
+    return is_made or len(set(held)) > 1 or (bool(held) and not isinstance(rule.constant, str))
