@@ -23,6 +23,8 @@ class Result:
     location: str | None = None
     uncertain: tuple[Pointer, ...] = ()  # Into the body, with "*" for any step. The empty pointer is the outcome.
     headers: tuple[tuple[str, str], ...] = ()
+    total: int | None = None  # Of a list that the state computes: how many match, and the page size.
+    limit: int | None = None
 
     @classmethod
     def like(
