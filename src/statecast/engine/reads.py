@@ -15,7 +15,8 @@ from statecast.rules.facts import Call
 from statecast.rules.links import Link, Reader, raised
 from statecast.rules.pages import Page
 from statecast.rules.roles import Query, arguments_of, understand
-from statecast.state import Entity, State, Where
+from statecast.rules.selections import narrowed
+from statecast.state import Entity, State, Where, effort
 from statecast.values import ANY, MISSING, Json, Pointer, overlap, put, quoted
 
 _PLAIN = Query()
@@ -88,13 +89,9 @@ def is_known_absent(
     if (type_.name, where[-1][1]) in state.history.removed or missing_parent(state, type_, where[:-1]):
         return True
     named_by = where[-1][0] if isinstance(where[-1][0], tuple) else type_.id_pointers[0]
-    if has_aliases or any(named_by in entity.uncertain for entity in _guessed(state, type_.name)):
+    if has_aliases or any(state.guessed(type_.name, lambda pointer: pointer == named_by)):
         return False
     return state.history.loaded or is_listed(model, state, type_, where[:-1], hidden_too=True)
-
-
-def _guessed(state: State, type_: str) -> list[Entity]:
-    return [entity for entity in state.tables[type_].rows.values() if entity.uncertain]
 
 
 def _has_created(model: Model, state: State, type_: str) -> bool:
@@ -180,6 +177,7 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
         result = Result.like(
             record, _fill(envelope, base, page, members), provenance | {"membership": "all"}, bool(line)
         )
+        result.total, result.limit = len(page.matched), page.limit
         if line is None or is_outdated(model, state, call.tool):
             guesses += [*envelope.uncertain, *(envelope.uncertain_when_cut if page.is_cut else ())]
             result.labelled(_is_unordered(view, page, query))
@@ -202,7 +200,7 @@ def _page(model: Model, reader: Reader, view: ListView, call: Call, query: Query
     hidden_too = not view.habits.hides(query)
     if not (view.envelopes and is_listed(model, state, model.types[view.type], where + equalities(query), hidden_too)):
         return None
-    page = view.habits.run(call, reader, state.find(view.type, where), query)
+    page = view.habits.run_on_state(call, reader, view.type, where, query)
     untouched = _is_unordered(view, page, query) and line_of(call) in view.lines and not state.history.called
     return None if untouched or (query.must_fit and page.has_more) else page
 
@@ -217,7 +215,7 @@ def _shaping(view: ListView, call: Call) -> dict[tuple[str | int, ...], Json]:
 
 def _has_doubtful_members(view: ListView, page: Page, query: Query) -> bool:
     """Whether a guess decides which entities the list holds, or their order."""
-    if not all(rival.holds(page.reader, entity) for rival in query.rivals for entity in page.matched):
+    if query.rivals and len(narrowed(page.reader, page.matched, query.rivals)) < len(page.matched):
         return True
     reader, habits = page.reader, view.habits
     conditions = [*query.conditions, *([habits.shows_only] if habits.shows_only and habits.hides(query) else [])]
@@ -225,9 +223,10 @@ def _has_doubtful_members(view: ListView, page: Page, query: Query) -> bool:
     order = [key.column.pointer for key in keys[:1] if key.column]
     where = where_of(view.address, page.call)
     doubted = [pointer for pointer in raised(reader.doubts.get(view.type, {}), reader.state) if pointer]
-    if _bears_on(doubted, [*order, *(column.pointer for each in conditions for column in each.columns)]):
+    deciding = [*order, *(column.pointer for each in conditions for column in each.columns)]
+    if _bears_on(doubted, deciding):
         return True
-    for entity in _guessed(reader.state, view.type):
+    for entity in reader.state.guessed(view.type, lambda guess: not guess or _bears_on([guess], deciding)):
         guesses = [pointer for pointer in entity.uncertain if pointer]
         unsure = [each for each in conditions if _bears_on(guesses, [column.pointer for column in each.columns])]
         may_match = entity.meets(where) and all(each in unsure or each.holds(reader, entity) for each in conditions)
@@ -247,7 +246,7 @@ def _members(
     """The entities as the list shows them, and the places of the guesses among their values."""
     members: list[Json] = []
     guessed: dict[Pointer, list[int]] = {}
-    for index, entity in enumerate(() if view.counts_only else entities):
+    for index, entity in enumerate(() if view.counts_only else effort.paced(entities)):
         shown = query.selected(view.projection.of(fields := reader.complete(entity)))
         for pointer, derivation in query.expansions:
             shown = put(shown, pointer, derivation.value(reader, entity, MISSING))
@@ -255,6 +254,7 @@ def _members(
         for pointer in view.projection.guesses(fields, reader.uncertain_so_far(entity), ()):
             if query.members is None or pointer[0] in query.members:
                 guessed.setdefault(pointer, []).append(index)
+    effort.free_later(members)
     places: list[Pointer] = []
     for pointer, indexes in guessed.items():
         steps: Sequence[str | int] = [ANY] if len(indexes) == len(entities) > 1 else indexes

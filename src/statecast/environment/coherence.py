@@ -1,7 +1,7 @@
 """Whether the entities of a loaded state agree with each other.
 
 A fault is an error only where no served write could have left it, since what `data/get` writes must load back.
-Elsewhere the entity is uncertain as a whole, so the answers that show it are labelled stale.
+A copy of nothing that only a delete could have left makes its entity uncertain as a whole, as that delete does.
 """
 
 from statecast.errors import StateError
@@ -13,7 +13,7 @@ from statecast.rules.edits import Include
 from statecast.rules.facts import Rule
 from statecast.rules.fields import Constant, IfSent, Keep, Take
 from statecast.rules.links import Embed, Link
-from statecast.state import WHOLE, Entity, Key, State
+from statecast.state import WHOLE, Entity, Key, State, effort
 from statecast.values import MISSING, Json, at, format_pointer, quoted, text_of
 
 Places = dict[tuple[str, Key], int]
@@ -34,8 +34,9 @@ def with_references_checked(model: Model, state: State, places: Places) -> State
             index, name = min((places[entity.type, entity.key], name) for name, entity in strays)
             problem = f"{quoted(name)} names nothing in {link.target}"
             raise StateError(f"/entities/{index}/fields{format_pointer(link.field)}", problem)
-        for entity in {entity.key: entity for _, entity in strays if link.embedded}.values():
-            state = state.swap(entity, entity._replace(uncertain=entity.uncertain | WHOLE))
+        if strays and link.embedded and _is_written_whole(model, link) and model.on_delete.get(link) != "keep":
+            for entity in {entity.key: entity for _, entity in strays}.values():
+                state = state.swap(entity, entity._replace(uncertain=entity.uncertain | WHOLE))
     return state
 
 
@@ -48,11 +49,20 @@ def _strays(model: Model, state: State, link: Link) -> list[tuple[str, Entity]]:
 
 def _dangling(state: State, link: Link) -> set[str]:
     names = state.values_of(link.source, link.attribute)
-    return {name for name in names if name and not state.count(link.target, ((link.target_attribute, name),))}
+    return {
+        name for name in effort.paced(names) if name and not state.count(link.target, ((link.target_attribute, name),))
+    }
 
 
 def _is_enforced(model: Model, link: Link) -> bool:
     """Whether every served write keeps this reference whole."""
+    return _is_written_whole(model, link) and not _may_orphan(model, link)
+
+
+def _is_written_whole(model: Model, link: Link) -> bool:
+    """Whether the reference names an entity at the moment that any served write sets it."""
+    if any(model.routes[tool].changes_state for tool in model.written.handlers):
+        return False  # A handler may store anything.
     cases = [(plan, case) for plan in model.plans.values() for case in plan.cases]
     effects = [(plan, plan.type, case.rules) for plan, case in cases]
     effects += [(plan, each.type, each.rules) for plan, case in cases for each in case.spawns]
@@ -64,8 +74,7 @@ def _is_enforced(model: Model, link: Link) -> bool:
         if type_ == link.source and pointer[:1] == link.field[:1]
         for part in rule.walk()
     ]
-    checked = (link.embedded or bool(writers)) and all(_keeps_whole(plan, part, link) for plan, part in writers)
-    return checked and not _may_orphan(model, link)
+    return (link.embedded or bool(writers)) and all(_keeps_whole(plan, part, link) for plan, part in writers)
 
 
 def _keeps_whole(plan: Plan, rule: Rule, link: Link) -> bool:

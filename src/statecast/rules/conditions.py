@@ -5,10 +5,11 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from statecast.rules.links import Link, Reader, lineage
-from statecast.state import Entity
+from statecast.state import Entity, effort
 from statecast.values import MISSING, Json, Pointer, format_pointer, quoted, spread, text_of
 from statecast.values.clocks import read_clock
 
@@ -138,9 +139,11 @@ class Order:
     def arrange(self, reader: Reader, entities: list[Entity]) -> list[Entity]:
         if tree := self.tree:
             first = self.keys[0]
-            return sorted(entities, key=lambda e: [first.of(reader, a) for a in lineage(reader.state, tree, e)[::-1]])
+            return effort.ordered(
+                entities, lambda e: [first.of(reader, a) for a in lineage(reader.state, tree, e)[::-1]]
+            )
         for key in reversed(self.keys):
-            entities = sorted(entities, key=lambda entity: key.of(reader, entity), reverse=key.descending)
+            entities = effort.ordered(entities, partial(key.of, reader), key.descending)
         return entities
 
     def describe(self) -> str:

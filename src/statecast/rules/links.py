@@ -14,11 +14,11 @@ from statecast.errors import Refusal
 from statecast.rules.facts import Call, Facts, Rule, Source, name_source
 from statecast.rules.generated import generate
 from statecast.state import Attribute, Entity, Key, State, Where
-from statecast.values import ANY, MISSING, Json, Pointer, at, format_pointer, kind_of, quoted, spread, text_of
+from statecast.values import ANY, MISSING, Json, Pointer, at, format_pointer, quoted, spread, text_of
 
 OnDelete = Literal["cascade", "restrict", "clear", "keep"]
 NO_CALL = Call("", [], {}, None)
-_DEEPEST_COPY = 4
+DEEPEST_COPY = 4
 
 Doubts: TypeAlias = Mapping[Pointer, frozenset[str]]
 """For each place, the tools that change it by no known rule. With none, it is in doubt from the start."""
@@ -91,7 +91,7 @@ class Reader:
     def value(self, entity: Entity, name: str) -> Json:
         stored = entity.fields.get(name, MISSING)
         derivation = self.derived[entity.type].get(name)
-        if derivation is None or self.depth > _DEEPEST_COPY:
+        if derivation is None or self.depth > DEEPEST_COPY:
             return stored
         if known := self._known.get(place := (id(entity), name, self.depth)):
             return known[0]
@@ -266,8 +266,7 @@ class Tally(Derivation):
                 if self.summed is None:
                     total += reader.state.count(link.source, where)
                 else:
-                    amounts = (each.fields.get(self.summed) for each in reader.state.find(link.source, where))
-                    total += sum(amount or 0 for amount in amounts if kind_of(amount) == "number")
+                    total += reader.state.sum_of(link.source, where, self.summed)
         return float(total) if isinstance(stored, float) else total
 
     def describe(self) -> str:

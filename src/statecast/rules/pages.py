@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -13,15 +13,16 @@ from statecast.rules.conditions import Column, Condition, Order
 from statecast.rules.facts import Call, Source, name_source
 from statecast.rules.links import Reader
 from statecast.rules.roles import Query, cursor_for
-from statecast.state import Entity
+from statecast.rules.selections import Arrangement, Selection, narrowed
+from statecast.state import Entity, Where
 from statecast.values import MISSING, Json, Pointer, text_of
 
 
 class Page(NamedTuple):
     call: Call
     reader: Reader
-    whole: list[Entity]  # Before any filter.
-    matched: list[Entity]
+    whole: Sequence[Entity]  # Before any filter.
+    matched: Sequence[Entity]
     shown: list[Entity]
     limit: int | None
     offset: int
@@ -58,23 +59,32 @@ class Habits:
         return pointer == own or (pointer[:-1] == own[:-1] != () and pointer[-1] in ("id", "name", "value", "slug"))
 
     def run(self, call: Call, reader: Reader, whole: list[Entity], query: Query) -> Page:
-        matched = whole
-        for condition in [*query.conditions, *([self.shows_only] if self.shows_only and self.hides(query) else [])]:
-            matched = [entity for entity in matched if condition.holds(reader, entity)]
-        if self.order:
-            matched = self.order.arrange(reader, matched)
+        return self._cut(call, reader, whole, self._arrangement(query).of(reader, whole), query)
+
+    def run_on_state(self, call: Call, reader: Reader, type_: str, where: Where, query: Query) -> Page:
+        """The same as `run` on the state's entities that have these values."""
+        if not reader.state.has_many(type_, where):
+            return self.run(call, reader, reader.state.find(type_, where), query)
+        matched = Selection(reader, type_, where, self._arrangement(query))
+        return self._cut(call, reader, Selection(reader, type_, where), matched, query)
+
+    def _arrangement(self, query: Query) -> Arrangement:
+        conditions = (*query.conditions, *([self.shows_only] if self.shows_only and self.hides(query) else []))
+        orders = (self.order,) if self.order else ()
         if keys := query.sort:
             first = keys[0]._replace(descending=keys[0].descending != query.reverse)
-            matched = Order((first, *keys[1:])).arrange(reader, matched)
-        elif query.reverse:
-            matched = matched[::-1]
+            return Arrangement(conditions, (*orders, Order((first, *keys[1:]))))
+        return Arrangement(conditions, orders, query.reverse)
+
+    def _cut(
+        self, call: Call, reader: Reader, whole: Sequence[Entity], matched: Sequence[Entity], query: Query
+    ) -> Page:
         limit = query.limit or query.must_fit or self.limit
         if query.end is not None:
             limit = max(query.end - query.offset, 0)
         offset = query.offset + (query.page or 0) * (limit or 0)
-        return Page(
-            call, reader, whole, matched, matched[offset : None if limit is None else offset + limit], limit, offset
-        )
+        shown = list(matched[offset : None if limit is None else offset + limit])
+        return Page(call, reader, whole, matched, shown, limit, offset)
 
 
 class Measure(ABC):
@@ -136,7 +146,7 @@ class Share(Measure):
     filtered: bool
 
     def value(self, page: Page) -> Json:
-        return sum(self.condition.holds(page.reader, each) for each in (page.matched if self.filtered else page.whole))
+        return len(narrowed(page.reader, page.matched if self.filtered else page.whole, [self.condition]))
 
     def describe(self) -> str:
         return f"the number with {self.condition.describe()}"

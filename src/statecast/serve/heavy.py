@@ -173,7 +173,7 @@ def _wrecker() -> SimpleQueue[list[Mapping[str, Table]]]:
 
 def _take_apart(wreck: list[Mapping[str, Table]]) -> None:
     """Each map is dropped while its values are still held, and then those go a few at a time."""
-    maps: list[Any] = [part for table in wreck.pop().values() for part in (table.rows, table.by_value)]
+    maps: list[Any] = [part for table in wreck.pop().values() for part in (table.rows, table.by_value, table.by_guess)]
     while maps:
         values = list(effort.paced(maps[-1].values()))
         maps.pop()

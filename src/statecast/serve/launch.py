@@ -78,9 +78,9 @@ class Launch:
     def _serve_on_ray(self) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         if self._settings.ray == "local":
-            from statecast.serve.localray import OFFLINE
+            from statecast.serve import localray
 
-            os.environ.update(OFFLINE)  # Ray reads some of them when it is imported.
+            localray.configure()
         from statecast.serve.cluster import deployed
 
         assert self._main

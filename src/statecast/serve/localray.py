@@ -5,6 +5,7 @@ state is saved. It ends with its input, and so with the server, however that die
 """
 
 import os
+import secrets
 import signal
 import site
 import subprocess
@@ -16,20 +17,23 @@ from pathlib import Path
 
 from statecast.errors import UsageError
 
-OFFLINE = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this keeps Ray to loopback.
-    "RAY_OVERRIDE_RESOURCES": '{"TPU": 0}',  # Ray would ask a metadata address about a TPU.
-}
 _SHUTDOWN_SECONDS = 10
+
+
+def configure() -> None:
+    """For the server and its cluster alike. Ray reads some of these when it is imported."""
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On Linux too, this keeps Ray to loopback.
+    os.environ["RAY_OVERRIDE_RESOURCES"] = '{"TPU": 0}'  # Ray would ask a metadata address about a TPU.
+    os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}  # Nobody else joins it.
 
 
 @contextmanager
 def local_cluster() -> Iterator[str]:
-    """Its address."""
+    """Its address. Call `configure` first."""
     with tempfile.TemporaryDirectory(prefix="statecast-ray-") as home:
         # Ray probes the clouds' metadata addresses, whatever its settings, unless HOME has this file.
         Path(home, "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
-        variables = os.environ | OFFLINE | {"HOME": home, "USERPROFILE": home, "PYTHONUSERBASE": site.getuserbase()}
+        variables = os.environ | {"HOME": home, "USERPROFILE": home, "PYTHONUSERBASE": site.getuserbase()}
         command, pipe = [sys.executable, "-m", __name__], subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=variables, start_new_session=True) as head:
             assert head.stdin and head.stdout
