@@ -10,9 +10,17 @@ from pathlib import Path
 from statecast.environment import Environment
 from statecast.errors import StateError, UsageError
 from statecast.serve import jsontext
+from statecast.values import Json
 
 
 def start_from(environment: Environment, path: Path) -> Environment:
+    try:
+        return environment.starting_from(read_state(path))
+    except StateError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def read_state(path: Path) -> Json:
     """The file holds a state, alone or as `data/get` answered with it."""
     try:
         state = jsontext.parse(path.read_bytes())
@@ -23,10 +31,7 @@ def start_from(environment: Environment, path: Path) -> Environment:
     match state:
         case {"result": {"parts": [{"data": inner}]}} | {"parts": [{"data": inner}]}:
             state = inner
-    try:
-        return environment.starting_from(state)
-    except StateError as error:
-        raise UsageError(f"{path}: {error}") from None
+    return state
 
 
 def check_writable(path: Path) -> None:
