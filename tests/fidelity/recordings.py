@@ -1,0 +1,68 @@
+"""The recordings in captures/corpus: which there are, and how to get at their files."""
+
+import json
+import random
+import shutil
+import tarfile
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+CAPTURES = Path(__file__).parents[2] / "captures"
+CORPUS = CAPTURES / "corpus"
+FILES = ("capture.har", "probe.har", "rerun.har", "about.json")
+
+FIRST = [
+    *("gitea", "json_server", "jupyterhub", "kinto", "mailpit", "meilisearch"),
+    *("mlflow", "netbox", "pocketbase", "prefect", "rabbitmq", "redmine"),
+]
+THIN = [f"{name}_{thinning}" for name in FIRST for thinning in ("half", "late")]
+LATER = [
+    *("airflow", "directus", "doccano", "labelstudio", "mailpit_ui", "mlflow_ui"),
+    *("node_red", "nomad", "pocketbase_ui", "syncthing", "wordpress"),
+]
+GRAPHQL = ["vendure"]
+SEEN_BEFORE = sorted(path.stem for path in (Path(__file__).parent / "recipes").glob("*.py"))
+INVENTED = ["kilnroom", "seedbank"]
+
+
+@cache
+def _scratch():
+    return TemporaryDirectory(prefix="statecast-corpus-")
+
+
+@cache
+def recording(name):
+    """The folder that holds a recording's files, until this process ends. Callers share it, so they only read."""
+    folder = Path(_scratch().name, name)
+    if name in THIN:
+        whole, _, thinning = name.rpartition("_")
+        shutil.copytree(recording(whole), folder)
+        har = json.loads((folder / "capture.har").read_bytes())
+        har["log"]["entries"] = thinned(har["log"]["entries"], thinning, seed=whole)
+        (folder / "capture.har").write_text(json.dumps(har))
+        return folder
+    with tarfile.open(CORPUS / f"{name}.tar.xz") as archive:
+        folder.mkdir()
+        for file in FILES:
+            (folder / file).write_bytes(archive.extractfile(f"{name}/{file}").read())
+    return folder
+
+
+def thinned(entries, thinning, seed):
+    """A careless capture: `half` loses each read on a coin's toss, and `late` starts at the first write."""
+    reads = [entry["request"]["method"] == "GET" for entry in entries]
+    if thinning == "late":
+        return entries[reads.index(False) :]
+    coin = random.Random(seed)
+    return [entry for entry, read in zip(entries, reads, strict=True) if not read or coin.random() < 0.5]
+
+
+def pack(name, folder):
+    """Store a folder's files as the recording `name`, without their owner or dates."""
+    with tarfile.open(CORPUS / f"{name}.tar.xz", "w:xz") as archive:
+        for file in FILES:
+            member = tarfile.TarInfo(f"{name}/{file}")
+            member.size = (folder / file).stat().st_size
+            with (folder / file).open("rb") as content:
+                archive.addfile(member, content)
