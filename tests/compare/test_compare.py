@@ -96,7 +96,8 @@ def test_a_member_can_be_ignored(compared):
 def test_the_id_of_a_declined_create_never_reaches_another_entity(compared):
     odd, new = note(3, "odd", pinned=True), note(4, "new", "2027-06-01T12:00:00Z")
     probe = Capture().post("/notes/", {"text": "odd", "pinned": True}, odd).post("/notes/", {"text": "new"}, new)
-    assert compared(probe.delete("/notes/3/").get("/notes/4/", new)) == ["declined", "equal", "declined", "equal"]
+    probe.delete("/notes/3/").get("/notes/4/", new)
+    assert compared(probe, "--strict") == ["declined", "equal", "declined", "equal"]
 
 
 def test_a_probe_from_another_address_is_read_and_its_secrets_are_not_shown(capture, tmp_path, capsys):

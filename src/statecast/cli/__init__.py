@@ -7,6 +7,7 @@ CAPTURES is "*" for any number or None for none.
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -32,7 +33,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and give its exit status, which is 2 for bad input."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Captured text may not fit the terminal's encoding.
-    options = _parser().parse_args(arguments)
+    parser = _parser()
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:  # Only options are named: a stray word may be the credential of a --header without its quotes.
+        names = [word.partition("=")[0] for word in unknown if re.fullmatch(r"--[a-z-]{1,24}(=.*)?|-[a-z]", word)]
+        stray = "Give the captures together, and put a value that has spaces in quotes"
+        parser.error(f"unrecognized arguments: {' '.join(names)}" if names else f"unrecognized arguments. {stray}")
     try:
         status: int = options.run(options)
         sys.stdout.flush()

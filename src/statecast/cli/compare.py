@@ -8,11 +8,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from statecast.cli.loading import load_environment
+from statecast.cli.loading import load_environment, warn
 from statecast.errors import UsageError
 
 if TYPE_CHECKING:
-    from statecast.compare import Recording, Secrets
+    from statecast.compare import Recording
+    from statecast.live import Secrets
 
 HELP = "Compare the environment with the real application, call by call. Exits with 1 unless all are equal."
 EXAMPLES = """\
@@ -38,10 +39,12 @@ def run(options: argparse.Namespace) -> int:
     if options.live is None and (options.header or options.yes):
         raise UsageError("--header and --yes go with --live")
 
-    from statecast.compare import LiveApplication, Secrets, compare
+    from statecast.capture.secrets import Policy
+    from statecast.compare import compare
+    from statecast.live import Client, Secrets
 
-    secrets = Secrets()
-    live = None if options.live is None else LiveApplication(options.live, options.header, secrets)
+    secrets = Secrets(Policy.of(options.secret_fields, personal=options.replace_personal))
+    live = None if options.live is None else Client(options.live, options.header, secrets=secrets, notify=warn)
     recording = _recording(options, secrets)
     if live:
         writes = sum(exchange.call.writes and not exchange.is_session for exchange in recording.exchanges)
@@ -51,6 +54,8 @@ def run(options: argparse.Namespace) -> int:
         print(f"statecast: {notice}", file=sys.stderr)
     comparison = compare(load_environment(options), recording, secrets, live, frozenset(options.ignore))
     print(json.dumps(comparison.to_json(), indent=2) if options.json else comparison)
+    if comparison.failure:
+        raise UsageError(comparison.failure)
     return 0 if comparison.agrees else 1
 
 

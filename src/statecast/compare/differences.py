@@ -1,14 +1,14 @@
 """Where two answers to one call differ, once what is bound to differ between two runs is set aside."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from statecast.compare.aliases import Aliases
 from statecast.compare.recording import Reply
-from statecast.compare.secrets import Secrets
 from statecast.compare.vocabulary import Kind
-from statecast.values import MISSING, Json, Pointer, at, kind_of, same, text_of
+from statecast.live import Secrets
+from statecast.values import MISSING, Json, Pointer, at, kind_of, parse_pointer, same, text_of
 from statecast.values.clocks import alike, read_clock
 
 _LONGEST_RUN = 86400  # The environment's clock gains a second with each write.
@@ -19,6 +19,16 @@ class Mismatch(NamedTuple):
     application: Json
     environment: Json
     note: str = ""
+
+    def is_among(self, uncertain: Iterable[str]) -> bool:
+        """Whether it lies at or below one of an answer's pointers to its guesses."""
+        place = [str(step) for step in self.pointer]
+        for pointer in uncertain:
+            guess = ("body", *parse_pointer(pointer))
+            fits = len(guess) <= len(place) and all(a in ("*", b) for a, b in zip(guess, place, strict=False))
+            if fits or not pointer:
+                return True
+        return False
 
 
 @dataclass(frozen=True, slots=True)

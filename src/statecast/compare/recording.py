@@ -1,5 +1,6 @@
 """HAR files as calls to make again: spelled as they were on the wire, and with their secrets known."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from urllib.parse import urlencode
 from statecast.capture import Record, Route, read_capture
 from statecast.capture.entries import Entry, read_entry
 from statecast.capture.files import Allowance, HarFile
-from statecast.compare.secrets import Secrets
+from statecast.live import Request, Secrets
 from statecast.values import Json
 
 
@@ -17,6 +18,7 @@ class Reply(NamedTuple):
     status: int
     body: Json
     location: str | None
+    etag: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +29,22 @@ class Call:
     body: Json
     media_type: str
     writes: bool
+    headers: tuple[tuple[str, str], ...] = ()  # Those that change what a call does, such as If-Match.
+    operation: str | None = None  # Where one URL has several.
 
     @property
     def url(self) -> str:
         return f"{self.path}?{urlencode(self.query)}" if self.query else self.path
 
+    @property
+    def request(self) -> Request:
+        return Request.of(self.method, self.url, self.body, self.media_type, self.headers)
+
     def without(self, secrets: Secrets) -> Self:
-        query = tuple((secrets.hide(name), secrets.hide(value)) for name, value in self.query)
-        return replace(self, path=secrets.hide(self.path), query=query, body=secrets.hide(self.body))
+        query = tuple((secrets.hide(name), secrets.hide(value, name)) for name, value in self.query)
+        headers = tuple((name, secrets.hide(value)) for name, value in self.headers)
+        path = secrets.hide_in_path(self.path)
+        return replace(self, path=path, query=query, body=secrets.hide(self.body), headers=headers)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +72,17 @@ def read_recording(paths: Sequence[Path], origin: str | None, secrets: Secrets) 
     for entry, has_slash in _entries(paths):
         spelling[entry.ordinal] = ("/" * has_slash, entry.request.media_type)
         secrets.learn_entry(entry)
-    route_of = {record: route for route in capture.routes for record in route.records}
-    for record in capture.records:
-        secrets.learn_body([record.body, record.answer])
-    exchanges = (_exchange(r, route_of[r], *spelling.get(r.ordinal, ("", ""))) for r in capture.records)
+    routes_of = defaultdict(list)  # An exchange may stand for several plain calls.
+    for route in capture.routes:
+        for record in route.records:
+            routes_of[record.ordinal].append(route)
+    for route in capture.styled_routes:
+        for record in route.records:
+            routes_of.setdefault(record.ordinal, [route])
+    for record in capture.exchanges:
+        secrets.learn_body(record.body, "request")
+        secrets.learn_body(record.answer, "response", rejected=record.rejected)
+    exchanges = (_exchange(r, routes_of[r.ordinal], *spelling.get(r.ordinal, ("", ""))) for r in capture.exchanges)
     return Recording(capture.origin, tuple(exchanges))
 
 
@@ -77,13 +94,16 @@ def _entries(paths: Sequence[Path]) -> Iterator[tuple[Entry, bool]]:
         yield entry, not entry.skip and raw["request"]["url"].partition("?")[0].endswith("/")
 
 
-def _exchange(record: Record, route: Route, slash: str, media_type: str) -> Exchange:
+def _exchange(record: Record, routes: Sequence[Route], slash: str, media_type: str) -> Exchange:
     path = record.path.rstrip("/") + slash or "/"
+    writes = any(route.changes_state for route in routes)
+    operation = next((route.operation.name for route in routes if route.operation), None)
+    headers = tuple(record.headers.items())
     return Exchange(
         ordinal=record.ordinal,
-        call=Call(record.method, path, record.query, record.body, media_type, route.changes_state),
-        reply=Reply(record.status, record.answer, record.location),
-        is_session=route.is_session,
+        call=Call(record.method, path, record.query, record.body, media_type, writes, headers, operation),
+        reply=Reply(record.status, record.answer, record.location, record.answer_headers.get("etag")),
+        is_session=any(route.is_session for route in routes),
         call_problem=record.body_problem,
         reply_problem=record.answer_problem,
     )

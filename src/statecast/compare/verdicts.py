@@ -40,6 +40,7 @@ class Verdict:
 @dataclass(frozen=True, slots=True)
 class Comparison:
     verdicts: tuple[Verdict, ...]
+    failure: str | None = None  # Why a live run stopped short.
 
     @property
     def counts(self) -> dict[str, int]:
@@ -49,7 +50,7 @@ class Comparison:
     @property
     def agrees(self) -> bool:
         """Whether something was compared, and all of it was equal."""
-        return {verdict.outcome for verdict in self.verdicts} - {"skipped"} == {"equal"}
+        return not self.failure and {verdict.outcome for verdict in self.verdicts} - {"skipped"} == {"equal"}
 
     def __str__(self) -> str:
         summary = ", ".join(f"{count} {outcome}" for outcome, count in self.counts.items())

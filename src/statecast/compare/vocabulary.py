@@ -3,7 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from statecast.compare.recording import Call
 from statecast.environment import Environment
+from statecast.environment.calling import routed
 from statecast.values import Json, Pointer, at, leaves, parse_pointer, text_of
 from statecast.values.words import stems
 
@@ -21,7 +23,7 @@ class Kind(NamedTuple):
 
 class Vocabulary:
     def __init__(self, environment: Environment) -> None:
-        self._episode = environment.episode()
+        self._environment = environment
         findings = environment.inspect()
         rows = findings.get("entity_types", ())
         self._kinds = {row["collection_template"]: _kind(row) for row in rows}
@@ -34,19 +36,22 @@ class Vocabulary:
             (kind.noun, pointer, text_of(at(entity["fields"], pointer)))
             for entity in findings.get("entities", ())
             for kind in [self._kinds[entity["type"]]]
-            for pointer in kind.generated
+            for pointer in (*kind.generated, kind.identity)
         }
         self.generated_names = {pointer[-1] for kind in self._kinds.values() for pointer in kind.generated}
         self.starting_texts = {
             text_of(value) for entity in findings.get("entities", ()) for _, value in leaves(entity["fields"])
         }
 
-    def kind_at(self, method: str, path: str) -> Kind:
+    def kind_at(self, call: Call) -> Kind:
         """What a call is about. For a route that the environment does not model, the path tells."""
-        return self._kinds.get(self._route(method, path).get("type")) or Kind(noun_of(path))
+        route = self._route(call)
+        return self._kinds.get(route.get("type")) or Kind(
+            noun_of(route.get("path", "") if call.operation else call.path)
+        )
 
-    def volatile_at(self, method: str, path: str) -> set[str]:
-        return {pointer.rpartition("/")[2] for pointer in self._route(method, path).get("volatile", ())}
+    def volatile_at(self, call: Call) -> set[str]:
+        return {pointer.rpartition("/")[2] for pointer in self._route(call).get("volatile", ())}
 
     def is_starting(self, noun: Noun, pointer: Pointer, value: Json) -> bool:
         return (noun, pointer, text_of(value)) in self._starting
@@ -66,8 +71,9 @@ class Vocabulary:
         by_habit = [(kind.noun, pointer) for kind in kinds for pointer in (("id",), kind.identity)]
         return [*learned, *by_habit, (subject, ("id",))]
 
-    def _route(self, method: str, path: str) -> Json:
-        return self._routes.get(self._episode.tool_for(method, path), {})
+    def _route(self, call: Call) -> Json:
+        plain = routed(self._environment, call.method, call.url, call.body, dict(call.headers))
+        return self._routes.get(plain.tool, {}) if plain else {}
 
 
 def noun_of(path: str) -> Noun:
