@@ -7,6 +7,7 @@ import gc
 import math
 import os
 import re
+import re
 from pathlib import Path
 
 from statecast.cli.loading import load_environment, warn
@@ -79,6 +80,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     settings = _settings(options)
+    _check_sdk()
     gc.disable()  # Importing the SDK and learning make many objects and little garbage.
     try:
         environment = load_environment(options)
@@ -91,6 +93,18 @@ def run(options: argparse.Namespace) -> int:
     finally:
         gc.enable()
     return 0
+
+
+def _check_sdk() -> None:
+    """statecast also installs beside trainers that pin an older mcp, where all but serving works."""
+    from importlib.metadata import version
+
+    found = version("mcp")
+    if [int(part) for part in re.findall(r"\d+", found)] < [2, 4]:
+        raise UsageError(
+            f"serving needs mcp 2.4 or later, and {found} is installed. Upgrade it or, if another package needs that "
+            "one, install statecast in a virtualenv of its own"
+        )
 
 
 def _settings(options: argparse.Namespace) -> Settings:
