@@ -18,9 +18,10 @@ from statecast.rules.facts import Call, Facts, Mint, name_source
 from statecast.rules.generated import Sequence, generate
 from statecast.rules.links import Link
 from statecast.rules.pages import Habits
-from statecast.rules.roles import arguments_of, understand
+from statecast.rules.roles import arguments_of, names_in, understand
 from statecast.state import Entity, State
 from statecast.values import ANY, MISSING, Json, Pointer, at, overlap, put, quoted, text_of
+from statecast.values.words import words
 
 
 class _Rejected(Exception):
@@ -57,7 +58,17 @@ def split_call(call: Call, each: Pointer | None) -> list[Call] | None:
     return [call._replace(body=put(call.body, each, element)) for element in elements]
 
 
+def masked(call: Call, mask: str | None) -> Call:
+    """The call without its field mask, and without the members that the mask leaves out."""
+    if mask not in call.query or not isinstance(call.body, dict):
+        return call
+    kept = {words(name.partition(".")[0]) for name in names_in(call.query[mask])}
+    body = {name: value for name, value in call.body.items() if words(name) in kept}
+    return call._replace(query={name: value for name, value in call.query.items() if name != mask}, body=body)
+
+
 def _write(transaction: Transaction, plan: Plan, call: Call) -> Result:
+    call = masked(call, plan.mask) if plan.mask else call
     if plan.batch:
         return _write_batch(transaction, plan, plan.batch, call)
     if plan.selector:

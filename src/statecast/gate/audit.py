@@ -17,7 +17,7 @@ from statecast.engine.reads import Listed, query_of, show_item, show_list
 from statecast.engine.results import Result
 from statecast.engine.transaction import Change, Transaction
 from statecast.errors import Refusal
-from statecast.gate.blame import NEIGHBOUR, OWN, Cause, Chronicle, Showing
+from statecast.gate.blame import NEIGHBOUR, OWN, Cause, Chronicle, Moved, Showing
 from statecast.gate.checks import is_absence
 from statecast.gate.comparison import differences, ignored_in
 from statecast.gate.evidence import Difference, Evidence, Mismatch
@@ -38,7 +38,7 @@ class Audit:
 
     confirmed: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # By write tool.
     contradicted: dict[str, int] = field(default_factory=dict)
-    moved: dict[tuple[str, Pointer], dict[Cause | None, list[int]]] = field(default_factory=dict)  # By type and field.
+    moved: Moved = field(default_factory=dict)
     # By tool and place in its answer, the writes after which it differs. With none, it differs from the start.
     misanswered: dict[tuple[str, Pointer], set[str]] = field(default_factory=dict)
     rewritten: list[tuple[str, Key, Pointer, int]] = field(default_factory=list)  # What updates wrote, and when.

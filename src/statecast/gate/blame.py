@@ -24,6 +24,10 @@ class Cause(NamedTuple):
     link: Link | None = None  # By which the written entity refers to the neighbour.
 
 
+Moved = dict[tuple[str, Pointer], dict[Cause | None, list[int]]]
+"""By type and field, each cause with the ordinals of the records that speak against it."""
+
+
 class Showing(NamedTuple):
     position: int
     ordinal: int

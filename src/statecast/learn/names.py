@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from statecast.capture import Capture
+from statecast.capture import Capture, Route
 from statecast.gate.taint import segments_of
 from statecast.values.words import stems, words
 
@@ -19,6 +19,10 @@ MADE_WORDS = frozenset({"created", "creation", "create", "inserted", "joined", "
 ZONE_SPAN = 14 * 3600  # How far a time without a zone may be from UTC.
 LABELS = ("name", "title", "subject", "label", "login", "username", "slug")
 UNIQUE_NAMES = ("name", "slug", "login", "username", "key", "code", "identifier", "handle", "email")
+STOCK_VALUES = frozenset({"none", "null", "default", "unknown", "active", "open"})
+COUNTING_WORDS = frozenset({"count", "total", "num", "number", "item", "n"})
+STATUS_WORDS = frozenset({"state", "status", "stage", "closed", "deleted", "archived", "active", "hidden", "trashed"})
+VERSION_WORDS = frozenset({"version", "revision", "rev", "etag"})
 SECRET_WORDS = frozenset({"password", "secret", "token", "passphrase"})
 EXPANDING_WORDS = frozenset({"expand", "embed", "include", "with", "populate"})
 PROJECTING_WORDS = frozenset({"field", "select", "column", "only", "projection", "attribute"})
@@ -82,6 +86,11 @@ def literals(template: str) -> list[str]:
 @lru_cache(maxsize=16384)
 def noun(template: str) -> str:
     return (literals(template) or [""])[-1]
+
+
+def mask_of(route: Route) -> str | None:
+    """The argument of an update that names the members to take, such as `updateMask`."""
+    return next((name for name in route.query.values() if "mask" in words(name) and route.method != "POST"), None)
 
 
 def root_of(capture: Capture, path: str) -> str:

@@ -3,40 +3,74 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 
-from statecast.gate.blame import NEIGHBOUR, Cause, Chronicle
+from statecast.gate.blame import DISTANT, NEIGHBOUR, Cause, Chronicle, Moved
 from statecast.learn import names
-from statecast.learn.study import Study
+from statecast.learn.study import Study, Subject
 from statecast.model import Model
 from statecast.model.types import shown_name
-from statecast.rules.links import Link
+from statecast.rules.links import Link, Tally
 from statecast.values import Pointer, kind_of, nodes
 from statecast.values.words import stems
 
 
-def presumed_causes(
-    study: Study, model: Model, chronicle: Chronicle
-) -> dict[tuple[str, Pointer], dict[Cause | None, list[int]]]:
-    """A number or an array named after the entities that point here changes when one of them comes or goes."""
-    presumed: dict[tuple[str, Pointer], dict[Cause | None, list[int]]] = defaultdict(dict)
+def presumed_causes(study: Study, model: Model, chronicle: Chronicle) -> Moved:
+    """A number or an array that is named after a type, or just a count, changes when such an entity is written."""
+    presumed: Moved = defaultdict(dict)
+    writers: dict[str, list[str]] = defaultdict(list)
     for tool, plan in model.plans.items():
-        if not any(case.kind != "update" for case in plan.cases):
-            continue
-        for link in model.types[plan.type].links:
-            cause = Cause(NEIGHBOUR, tool, link)
-            for place in _summaries(study, link):
-                if cause not in chronicle.cleared(link.target, place):
-                    presumed[link.target, place][cause] = []
+        if plan.type and not model.types[plan.type].is_document:
+            writers[plan.type].append(tool)
+    for target in study.subjects.values():
+        for place in _summaries(target):
+            said = stems(shown_name(place[-1]))
+            derivation = target.derived.get(str(place[0])) if len(place) == 1 else None
+            for source, tools in writers.items():
+                links = [link for link in study.links_to(target.name) if link.source == source and len(place) == 1]
+                noun = names.core(names.noun(source))
+                if isinstance(derivation, Tally):
+                    is_moved = any(link.source == source for link in derivation.links) and _is_loose(derivation, said)
+                else:
+                    is_count = bool(links) and said <= names.COUNTING_WORDS
+                    is_moved = derivation is None and (is_count or _is_named(noun, said, bool(links)))
+                for cause in _causes(model, tools, links, bool(said - noun - names.COUNTING_WORDS)) if is_moved else ():
+                    if derivation or cause not in chronicle.cleared(target.name, place):
+                        presumed[target.name, place][cause] = []
     return presumed
 
 
-def _summaries(study: Study, link: Link) -> list[Pointer]:
-    target, noun = study.subjects[link.target], names.core(names.noun(link.source))
+def _is_named(noun: frozenset[str], said: frozenset[str], is_linked: bool) -> bool:
+    return bool(noun) and noun <= said and (is_linked or bool(said & names.COUNTING_WORDS))
+
+
+def _is_loose(tally: Tally, said: frozenset[str]) -> bool:
+    """Whether a counter's name says more than its rule does, so that it may have fitted by chance."""
+    explained = {word for link in tally.links for word in stems(names.noun(link.source))} | names.COUNTING_WORDS
+    return not (tally.where or tally.summed) and bool(said - explained)
+
+
+def _causes(model: Model, tools: list[str], links: list[Link], is_conditional: bool) -> Iterator[Cause]:
+    for tool in tools:
+        cases = model.plans[tool].cases
+        written = {pointer for case in cases for pointer, _ in case.rules}
+        counts = is_conditional or any(case.kind != "update" for case in cases)
+        if not links and counts:
+            yield Cause(DISTANT, tool)
+        yield from (Cause(NEIGHBOUR, tool, link) for link in links if counts or link.field in written)
+
+
+def _summaries(target: Subject) -> list[Pointer]:
+    """The numbers and arrays that no call sets and no copy holds."""
     places: dict[Pointer, None] = {}
-    for version in target.versions[:5] if link.source != link.target else ():
+    for version in () if target.seen.draft.is_document else target.versions[:5]:
         for pointer, value in nodes(version.entity.fields, 2):
             name = shown_name(pointer[-1])
-            is_free = pointer[0] not in target.derived and name not in target.sent and not names.is_id_name(name)
-            if is_free and kind_of(value) in ("number", "array") and noun and noun <= stems(name):
+            is_free = name not in target.sent and not names.is_id_name(name)
+            if (
+                is_free
+                and kind_of(value) in ("number", "array")
+                and (len(pointer) == 1 or pointer[0] not in target.derived)
+            ):
                 places[pointer] = None
     return list(places)

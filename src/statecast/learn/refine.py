@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from statecast.gate import Evidence
 from statecast.gate.audit import Audit, audit
-from statecast.gate.blame import DISTANT, Cause
+from statecast.gate.blame import DISTANT, Cause, Moved
 from statecast.learn.observe.steps import Step
 from statecast.learn.presumptions import presumed_causes
 from statecast.learn.relations.moments import changed_fields
@@ -28,8 +28,6 @@ from statecast.state import State
 from statecast.values import Pointer, overlap
 
 _ROUNDS = 3
-
-Moved = dict[tuple[str, Pointer], dict[Cause | None, list[int]]]
 
 
 def refine(
@@ -50,7 +48,9 @@ def refine(
         model = replace(model, plans={tool: plan for tool, plan in model.plans.items() if not judged[tool].reason})
         if len(model.plans) == len(judged):
             break
-    moved = presumed_causes(study, model, found.chronicle) | found.moved
+    moved = presumed_causes(study, model, found.chronicle)
+    for place, causes in found.moved.items():
+        moved[place] = moved.get(place, {}) | causes
     plans = {tool: _with_guesses(tool, plan, found, moved) for tool, plan in model.plans.items()}
     for tool, plan in plans.items():
         verdicts[tool] = replace(verdicts[tool], plan=plan, moves=_moves(tool, moved))
@@ -111,10 +111,15 @@ def _moves(tool: str, moved: Moved) -> tuple[tuple[str, Pointer, tuple[int, ...]
 
 def _with_doubts(type_: EntityType, moved: Moved, unfollowed: Doubts) -> EntityType:
     doubts = dict(unfollowed)
+    doubts.update({(name,): frozenset() for name in sorted(type_.volatile)})
     for (name, place), causes in moved.items():
         distant = frozenset(cause.tool for cause in causes if cause and cause.distance == DISTANT)
         if name == type_.name and (distant or None in causes):
-            doubts[place] = frozenset() if None in causes else distant | doubts.get(place, frozenset())
+            doubts[place] = (
+                frozenset()
+                if None in causes or doubts.get(place) == frozenset()
+                else distant | doubts.get(place, frozenset())
+            )
     return replace(type_, doubts=doubts)
 
 

@@ -72,6 +72,12 @@ class Subject:
         short = (each for each in self.seen.sightings if len(each.fields) < len(each.shown.names))
         return {name for each in short for name in each.shown.names.keys() - each.fields.keys()}
 
+    @cached_property
+    def everywhere(self) -> set[str]:
+        """The fields that one view showed for each of several entities. A view that never shows one leaves it out."""
+        several = (shown for shown in self.seen.shown if len({s.key for r in shown.readings for s in r.sightings}) > 1)
+        return {name for shown in several for name in shown.names} - self.optional
+
     def is_initial(self, record: Record) -> bool:
         return record.end <= self.window
 

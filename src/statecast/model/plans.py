@@ -128,6 +128,7 @@ class Plan:
     selector: Selector | None = None
     batch: Batch | None = None
     also: Plan | None = None  # The update of a second entity that the call names.
+    mask: str | None = None  # The query argument that names the only members to take.
     bulk_reply: Reply | None = None
     constraints: tuple[tuple[Constraint, Record | None], ...] = ()  # Without a record, a broken one is a refusal.
     absence: Record | None = None
@@ -139,4 +140,4 @@ class Plan:
     @property
     def effect(self) -> str:
         kinds = {case.kind for case in self.cases}
-        return "batch" if self.batch else "upsert" if len(kinds) > 1 else kinds.pop()
+        return "batch" if self.batch else "delete" if "delete" in kinds else "upsert" if len(kinds) > 1 else kinds.pop()

@@ -65,6 +65,7 @@ class Projection:
     beside: Mapping[Pointer, str] = field(default_factory=dict)  # Fields that stand in the envelope.
     part: Pointer = ()  # The answer is this one field, not an object of several.
     usual: Mapping[str, Json] = field(default_factory=dict)  # By stored name, the guess for an entity that lacks one.
+    untested: frozenset[str] = frozenset()  # Stored names that no recording of this answer had the chance to show.
 
     def of(self, fields: Mapping[str, Json]) -> Json:
         if self.part:
@@ -82,9 +83,10 @@ class Projection:
 
     def guesses(self, fields: Mapping[str, Json], uncertain: frozenset[Pointer], root: Pointer) -> list[Pointer]:
         """Where an answer that has the entity at `root` shows a guess."""
-        if not uncertain and self.usual.keys() <= fields.keys():
+        if not (uncertain or self.usual or self.untested):
             return []
-        stored = [*filter(None, uncertain), *((name,) for name in self.usual.keys() - fields.keys())]
+        names = [name for name in self.usual if name not in fields] + sorted(self.untested.intersection(fields))
+        stored = [*sorted(filter(None, uncertain), key=str), *((name,) for name in names)]
         return [place for pointer in stored if (place := self.place_of(pointer, root)) is not None]
 
     def place_of(self, stored: Pointer, root: Pointer) -> Pointer | None:

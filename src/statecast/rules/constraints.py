@@ -11,7 +11,7 @@ from statecast.rules.conditions import as_number
 from statecast.rules.facts import Facts, Source, name_source
 from statecast.rules.links import Link
 from statecast.state import Attribute, Entity
-from statecast.values import MISSING, Json, Pointer, format_pointer, kind_of, same, spread, text_of
+from statecast.values import MISSING, Json, Pointer, at, format_pointer, kind_of, quoted, same, spread, text_of
 
 
 class Constraint(ABC):
@@ -130,9 +130,63 @@ class Repeats(Constraint):
 
     path: list[str]
     body: Json
+    query: Json
 
     def broken(self, facts: Facts, held: Entity | None) -> bool:
-        return facts.call.path == self.path and same(facts.call.body, self.body)
+        return facts.call.path == self.path and facts.call.query == self.query and same(facts.call.body, self.body)
 
     def describe(self) -> str:
         return "the application turned this very call down, and the capture does not show why"
+
+
+@dataclass(frozen=True, slots=True)
+class InState(Constraint):
+    """The entity, or the one that a member of the call names, has a value in which it takes no such write."""
+
+    pointer: Pointer
+    text: str
+    named: Dangling | None = None
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        if self.named:
+            where = ((self.named.by, text_of(facts.get(self.named.source))),)
+            held = next(iter(facts.reader.state.find(self.named.target, where)), None)
+        return held is not None and text_of(at(held.fields, self.pointer)) == self.text
+
+    def describe(self) -> str:
+        owner = f"what {name_source(self.named.source)} names" if self.named else "it"
+        return f"{owner} has {format_pointer(self.pointer)} {quoted(self.text)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Outdated(Constraint):
+    """The call sends a version other than the entity's."""
+
+    source: Source
+    pointer: Pointer
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        sent = facts.get(self.source)
+        return held is not None and sent is not MISSING and text_of(sent) != text_of(at(held.fields, self.pointer))
+
+    def describe(self) -> str:
+        return f"{name_source(self.source)} is not the entity's {format_pointer(self.pointer)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Unlike(Constraint):
+    """The sent value is unlike all that the application took: of another length, far larger, or a new choice."""
+
+    source: Source
+    length: int | None = None
+    largest: float | None = None
+    choices: frozenset[str] | None = None
+
+    def broken(self, facts: Facts, held: Entity | None) -> bool:
+        value = facts.get(self.source)
+        if isinstance(value, str):
+            return value not in self.choices if self.choices else self.length not in (None, len(value))
+        return kind_of(value) == "number" and self.largest is not None and value > self.largest
+
+    def describe(self) -> str:
+        return f"{name_source(self.source)} is unlike every value that was taken"

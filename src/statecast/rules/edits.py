@@ -135,23 +135,3 @@ class Merge(Rule):
     def describe(self) -> str:
         over = "the old value" if self.base is MISSING else "the starting value"
         return f"{name_source(self.source)} merged {'at every depth ' if self.deep else ''}into {over}"
-
-
-@dataclass(frozen=True, slots=True)
-class Completed(Rule):
-    """A sent array of objects, each with the members that the application adds."""
-
-    source: Source
-    defaults: dict[str, Json]
-
-    def value(self, facts: Facts) -> Json:
-        sent = facts.get(self.source)
-        if not isinstance(sent, list):
-            return sent
-        return [self.defaults | element if isinstance(element, dict) else element for element in sent]
-
-    def sources(self) -> tuple[Source, ...]:
-        return (self.source,)
-
-    def describe(self) -> str:
-        return f"{name_source(self.source)}, with defaults for {', '.join(map(quoted, self.defaults))} in each element"

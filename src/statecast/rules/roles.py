@@ -142,8 +142,11 @@ def resolve(name: str, columns: Mapping[str, Column]) -> Column | None:
 @dataclass(frozen=True, slots=True)
 class Expression(Role):
     columns: Mapping[str, Column]
+    idle: frozenset[str] = frozenset()  # Recorded ones that it cannot read, and that changed nothing.
 
     def apply(self, given: Json, query: Query) -> bool:
+        if isinstance(given, str) and given in self.idle:
+            return True
         comparisons = parse_expression(given) if isinstance(given, str) else None
         for name, operator, value, is_quoted in comparisons or ():
             computed = not is_quoted and (value.lower() == "null" or value[0] == "@" or resolve(value, self.columns))

@@ -24,14 +24,14 @@ def observe(capture: Capture, strict: bool) -> Study:
     batches = {route.tool: batch for route in writes if (batch := find_batch(capture, route))}
     aimed = (route for route in writes if route.tool not in batches and not route.is_session)
     targets = {route.tool: found for route in aimed if (found := find_target(capture, route, list(registers.values())))}
-    steps = Stepper(capture, targets, registers).steps(batches)
+    steps = Stepper(capture, targets, registers, strict).steps(batches)
     naming = history.steps_by_value(steps)
     modelled = {step.record for step in steps}
     unmodelled = [each for each in epochs.writes if each not in modelled]
     subjects = {}
     for name, register in registers.items():
         own = [step for step in steps if step.target.seen is register.seen]
-        lives = history.trace_lives(register.seen, own, epochs, naming, unmodelled)
+        lives = history.trace_lives(register.seen, own, epochs, naming, unmodelled, strict)
         subjects[name] = _subject(capture, register, own, lives, epochs)
     study = Study(capture, strict, subjects, targets, batches, steps, history.clock_skew(steps), unmodelled)
     if not strict:

@@ -20,7 +20,7 @@ from statecast.learn.observe.sightings import Epochs, Seen, Sighting
 from statecast.learn.observe.steps import UNKNOWN, Step
 from statecast.model.types import shown_name
 from statecast.state import Key
-from statecast.values import MISSING, Json, kind_of, leaves, nodes, put, same, spread, text_of
+from statecast.values import MISSING, Json, Pointer, at, kind_of, leaves, nodes, put, same, spread, text_of
 from statecast.values.clocks import read_clock
 
 
@@ -46,7 +46,12 @@ class Life:
 
 
 def trace_lives(
-    seen: Seen, steps: list[Step], epochs: Epochs, naming: Mapping[str, list[Step]], unmodelled: list[Record]
+    seen: Seen,
+    steps: list[Step],
+    epochs: Epochs,
+    naming: Mapping[str, list[Step]],
+    unmodelled: list[Record],
+    strict: bool,
 ) -> list[Life]:
     """`naming` has the steps of all types by each value that they sent. The `unmodelled` writes have no step."""
     lives: list[Life] = []
@@ -71,7 +76,7 @@ def trace_lives(
         life.events.append(event)
         if event.key:
             life.key, alive[event.key] = event.key, life
-    _set_answer_members_aside(seen, lives, steps)
+    _set_answer_members_aside(seen, lives, steps, strict)
     for life in lives:
         _attribute(life, [each for each in naming.get(life.key[-1], ()) if each.type != life.type], unmodelled)
     _presume_echoes(steps)
@@ -87,7 +92,7 @@ def steps_by_value(steps: list[Step]) -> dict[str, list[Step]]:
     return naming
 
 
-def _set_answer_members_aside(seen: Seen, lives: list[Life], steps: list[Step]) -> None:
+def _set_answer_members_aside(seen: Seen, lives: list[Life], steps: list[Step], strict: bool) -> None:
     """Some members of the entity in a write's answer belong to the answer, and get rules of their own.
 
     They are the blanks that the very next read fills in, and what updates of two entities show but no read does.
@@ -97,6 +102,8 @@ def _set_answer_members_aside(seen: Seen, lives: list[Life], steps: list[Step]) 
         for step, read in pairwise(life.events):
             if isinstance(step, Step) and isinstance(read, Sighting):
                 own[step.route].update(name for name in step.shown if _is_filled_in(step, read, name))
+    if not strict:
+        _set_other_spellings_aside(lives, steps, own)
     read_names = {name for shown in seen.shown for name in shown.names}
     updated: dict[Route, set[Key | None]] = defaultdict(set)
     for step in (step for step in steps if step.kind == "update" and not step.answer_part):
@@ -104,6 +111,27 @@ def _set_answer_members_aside(seen: Seen, lives: list[Life], steps: list[Step]) 
     for step in steps:
         unread = step.shown.keys() - read_names if read_names and len(updated[step.route]) > 1 else set()
         step.shown = {name: value for name, value in step.shown.items() if name not in own[step.route] | unread}
+
+
+def _set_other_spellings_aside(lives: list[Life], steps: list[Step], own: dict[Route, set[str]]) -> None:
+    """So do the members of an object that the next read lacks, and a field that reads show as another JSON type."""
+    inner: set[Pointer] = set()
+    for life in lives:
+        for step, read in pairwise(life.events):
+            if not (isinstance(step, Step) and isinstance(read, Sighting)) or read.shown.place.is_list:
+                continue
+            for name in step.shown.keys() & read.fields.keys():
+                answered, shown = step.shown[name], read.fields[name]
+                if isinstance(answered, dict) and isinstance(shown, dict) and shown:
+                    inner.update((name, member) for member in answered.keys() - shown.keys())
+                elif answered and shown and kind_of(answered) != kind_of(shown):
+                    own[step.route].add(name)
+    inner -= {pointer for life in lives for each in life.sightings if inner for pointer, _ in nodes(each.fields, 2)}
+    for step in steps:
+        for pointer in inner:
+            step.shown = (
+                put(step.shown, pointer, MISSING) if isinstance(at(step.shown, pointer[:1]), dict) else step.shown
+            )
 
 
 def _is_filled_in(step: Step, read: Sighting, name: str) -> bool:

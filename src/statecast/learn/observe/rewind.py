@@ -56,6 +56,8 @@ class _Origins:
         first = life.events[0]
         if (isinstance(first, Step) and first.kind == "create") or all(_is_partial(each) for each in life.events):
             return False
+        if looks_random(life.first_key[-1]) and self._first_keys[life.first_key[-1]] != life.first_key:
+            return False  # The same entity under another name of its collection.
         if not life.fields and first.record.method != "DELETE":
             return False
         if (made := self._made_at(life)) is not None and abs(made[0] - self.first_write) > made[1]:
@@ -74,6 +76,10 @@ class _Origins:
                 is_local = getattr(clock[1], "zone", "Z") == ""
                 return clock[0], max(clock[1].resolution, names.ZONE_SPAN if is_local else 0)
         return None
+
+    @cached_property
+    def _first_keys(self) -> dict[str, Key]:
+        return {life.first_key[-1]: life.first_key for life in reversed(self.subject.lives)}
 
     @cached_property
     def _unexplained(self) -> list[Record]:
@@ -154,6 +160,8 @@ def _is_partial(event: Sighting | Step) -> bool:
 def _rewound(subject: Subject, life: Life, early: Entity | None) -> Entity:
     fields = dict(early.fields) if early else {}
     settled = {name for each in life.sightings if subject.is_initial(each.record) for name in each.shown.names}
+    for sighting in reversed(life.sightings if early else []):  # What moves by itself began with its first value.
+        fields |= {name: sighting.fields[name] for name in subject.seen.volatile if name in sighting.fields}
     uncertain: set[Pointer] = set()
     updates: list[Step] = []
     ordinals = list(early.ordinals) if early else []

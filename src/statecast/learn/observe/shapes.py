@@ -84,10 +84,29 @@ def usual_identity(lists: Iterable[list[dict[str, Json]]]) -> Pointer | None:
 
 
 def resembles(a: dict[str, Json], b: dict[str, Json], id_pointer: Pointer) -> bool:
-    """Whether two objects with one id are the same entity, perhaps shown in different detail."""
-    shared = a.keys() & b.keys()
-    if len(shared) < max(2, 0.6 * min(len(a), len(b))):
+    """Whether two objects with one id are the same entity, perhaps shown in different detail.
+
+    Members that are blank or flags in both say nothing, since every type may have them. Small ids are equal by chance,
+    so those need a text in common too.
+    """
+    id_ = at(a, id_pointer)
+    own_a, own_b = ({name for name, value in each.items() if _says_something(value)} for each in (a, b))
+    shared = [name for name in a.keys() & b.keys() if name in own_a or name in own_b]
+    if len(a.keys() & b.keys()) < max(2, 0.6 * min(len(a), len(b))) or len(shared) < 0.6 * min(len(own_a), len(own_b)):
         return False
     equal = [name for name in shared if a[name] == b[name]]
-    telling = any(isinstance(a[name], str | dict) and a[name] and a[name] != at(a, id_pointer) for name in equal)
-    return len(equal) >= 0.7 * len(shared) and (telling or not text_of(at(a, id_pointer)).isdigit())
+    telling = any(isinstance(a[name], str | dict) and a[name] != id_ and not is_stock(a[name]) for name in equal)
+    return len(equal) >= 0.6 * len(shared) and (telling or not text_of(id_).isdigit())
+
+
+def _says_something(value: Json) -> bool:
+    return bool(value) and value is not True and not is_stock(value)
+
+
+def is_stock(value: Json) -> bool:
+    return isinstance(value, str) and value.lower() in names.STOCK_VALUES
+
+
+def is_briefer(a: dict[str, Json], b: dict[str, Json]) -> bool:
+    """Whether nearly all of the smaller object's members are the other's too."""
+    return len(a.keys() & b.keys()) >= 0.85 * min(len(a), len(b))

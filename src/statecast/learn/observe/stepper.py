@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from statecast.capture import Capture, Record, Route
 from statecast.engine.calls import call_for, recorded_call
-from statecast.engine.writes import requests_in, split_call
+from statecast.engine.writes import masked, requests_in, split_call
 from statecast.learn import names
 from statecast.learn.observe import shapes
 from statecast.learn.observe.register import Register, lone_ids
@@ -66,16 +66,22 @@ def whole(key: Key) -> Where:
 
 
 class Stepper:
-    def __init__(self, capture: Capture, targets: dict[str, Target], registers: dict[str, Register]) -> None:
-        self.capture, self.targets = capture, targets
+    def __init__(
+        self, capture: Capture, targets: dict[str, Target], registers: dict[str, Register], strict: bool
+    ) -> None:
+        self.capture, self.targets, self.strict = capture, targets, strict
         self.routes = {route.tool: route for route in capture.routes}
         self.rosters = {name: Roster(register) for name, register in registers.items()}
-        self._deleting = {
-            tool
-            for tool, target in targets.items()
-            if _deletes(self.routes[tool], target)
-            and not _only_flags(self.routes[tool], target, registers[target.draft.name])
-        }
+        self._deleting = {tool for tool, target in targets.items() if _deletes(self.routes[tool], target)}
+        self._flagging: set[Record] = set()  # The deletes that keep their entity.
+        for tool in self._deleting:
+            records, target = self.routes[tool].records, targets[tool]
+            flagging = {
+                r.query
+                for r in records
+                if _only_flags(self.routes[tool], r, target, registers[target.draft.name], strict)
+            }
+            self._flagging.update(each for each in records if each.query in flagging or (strict and flagging))
 
     def steps(self, batches: dict[str, Batch]) -> list[Step]:
         writes = [(each, route) for route in self.capture.routes for each in route.records if route.changes_state]
@@ -101,14 +107,17 @@ class Stepper:
         roster = self.rosters[target.draft.name]
         if target.filtered:
             return _of_filter(roster, Step(record, route, target, call, answer))
+        call = call if self.strict else masked(call, names.mask_of(route))
         calls = split_call(call, target.each)
         parts = [(call, answer)] if calls is None else zip(calls, _elements(target, calls, answer), strict=True)
         steps = [Step(record, route, target, one, part, in_bulk=calls is not None) for one, part in parts]
         steps += [Step(record, route, target.also, call, MISSING)] if target.also else []
         for step in steps:
             roster = self.rosters[step.type]
+            if record in self._flagging and not self.strict:
+                step.target = replace(step.target, is_action=True)
             if step.target.addresses:
-                _name_entity(roster, step, deletes=route.tool in self._deleting)
+                _name_entity(roster, step, deletes=route.tool in self._deleting and record not in self._flagging)
             else:
                 _find_created(roster, step)
             roster.note(step)
@@ -280,16 +289,16 @@ def _deletes(route: Route, target: Target) -> bool:
     }
 
 
-def _only_flags(route: Route, target: Target, register: Register) -> bool:
+def _only_flags(route: Route, record: Record, target: Target, register: Register, strict: bool) -> bool:
     """Whether a delete keeps its entity: the very next reads show it with a flag changed."""
-    for record in (each for each in route.records if each.succeeded and target.addresses):
-        before, after = register.around(where_of(target.addresses[0], recorded_call(route, record)), record.position)
-        if before and after:
-            between = register.capture.records[record.position + 1 : after.record.position]
-            flagged = any(_is_flag(at(before.fields, pointer), value) for pointer, value in leaves(after.fields))
-            if flagged and all(each.method == "GET" for each in between):
-                return True
-    return False
+    if not (record.succeeded and target.addresses):
+        return False
+    before, after = register.around(where_of(target.addresses[0], recorded_call(route, record)), record.position)
+    if not (before and after):
+        return False
+    between = register.capture.records[record.position + 1 : after.record.position]
+    flagged = any(_is_flag(at(before.fields, pointer), value) for pointer, value in leaves(after.fields))
+    return flagged and all(each.method == "GET" or (each.rejected and not strict) for each in between)
 
 
 def _is_flag(old: Json, new: Json) -> bool:

@@ -217,9 +217,17 @@ def _linked_create(route: Route, calls: Answered, registers: list[Register]) -> 
                 if each is None
                 else _newly_shown(register, record, at(call.body, each))
             )
+            if not first and each is None and _says_create(route, draft):
+                first = _newly_shown(register, record, call.body)
             if first:
                 return Target(register.seen, scope=_scope_in_path(draft, first.key, call), each=each)
     return None
+
+
+def _says_create(route: Route, draft: Draft) -> bool:
+    """Whether the route is the `create` beside a type's `search` or `list`."""
+    is_beside = route.template.rpartition("/")[0] in (draft.name, draft.name.rpartition("/")[0])
+    return is_beside and stems(names.noun(route.template)) <= names.CREATE_WORDS
 
 
 def _newly_shown(register: Register, record: Record, sent: Json) -> Sighting | None:

@@ -17,7 +17,6 @@ from statecast.values import MISSING, Json, at, kind_of, nodes, same, spread, te
 from statecast.values.clocks import read_clock
 from statecast.values.words import akin, stems
 
-_COUNTING_WORDS = frozenset({"count", "total", "num", "number", "item", "n"})
 _SAMPLES = 400
 
 
@@ -122,12 +121,12 @@ def _tallies(study: Study, name: str, incoming: list[Link]) -> Iterator[Tally]:
         Tally(tuple(links))
         for links in alike.values()
         if len(links) > 1
-        and stems(name) & _COUNTING_WORDS
+        and stems(name) & names.COUNTING_WORDS
         and not any(akin(name, names.noun(link.source)) for link in links)
     )
     for link in sorted(incoming, key=lambda link: not akin(name, names.noun(link.source))):
         source = study.subjects[link.source]
-        said = stems(name) - stems(names.noun(link.source)) - _COUNTING_WORDS
+        said = stems(name) - stems(names.noun(link.source)) - names.COUNTING_WORDS
         yield from (Tally((link,), where) for where in (_conditions(source, said) if said else ()))
         yield Tally((link,))
         fields = source.versions[-1].entity.fields if source.versions else {}

@@ -1,6 +1,7 @@
 """Fields that every entity of a type makes out of its other fields, such as a URL that ends in the id."""
 
 from collections.abc import Callable, Sequence
+from itertools import permutations
 
 from statecast.learn import names
 from statecast.learn.observe import shapes
@@ -8,19 +9,56 @@ from statecast.learn.study import Study, Subject
 from statecast.learn.templates import induce
 from statecast.model.types import Fact, shown_name
 from statecast.rules.facts import Rule, Source
-from statecast.rules.fields import Take, Template
+from statecast.rules.fields import OPERATIONS, Arithmetic, Take, Template
 from statecast.state import Entity
-from statecast.values import MISSING, Json, Pointer, at, format_pointer, nodes, text_of
+from statecast.values import MISSING, Json, Pointer, at, format_pointer, kind_of, nodes, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import slugify
 
 _SAMPLES = 4
+_MOST_SIGHTINGS = 60
+_MOST_AMOUNTS = 10
 
 
 def find_formulas(study: Study) -> None:
     for subject in study.subjects.values():
         if not subject.seen.draft.is_document and subject.steps:
             _of_type(study, subject)
+            if not study.strict:
+                _sums_and_products(subject)
+
+
+def _sums_and_products(subject: Subject) -> None:
+    """Judged by reads alone, since a write may answer before the application has worked such a field out."""
+    shown = [sighting.fields for sighting in subject.seen.sightings[:_MOST_SIGHTINGS]]
+    numbers = [name for name in subject.names if any(_is_amount(name, fields.get(name)) for fields in shown)][
+        :_MOST_AMOUNTS
+    ]
+    for name in (name for name in numbers if shown_name(name) not in subject.sent):
+        for left, right in permutations(
+            (other for other in numbers if other != name and (other,) not in subject.formulas), 2
+        ):
+            rows = {
+                (each[left], each[right], each[name])
+                for each in shown
+                if all(_is_amount(n, each.get(n)) for n in (left, right, name))
+            }
+            if (
+                not {left, right} & subject.sent
+                or len(rows) < 3
+                or min(len(set(column)) for column in zip(*rows, strict=True)) < 2
+            ):
+                continue
+            for operation, work in OPERATIONS.items():
+                if (name,) not in subject.formulas and all(round(work(a, b), 9) == result for a, b, result in rows):
+                    subject.formulas[name,] = rule = Arithmetic(("fields", left), operation, ("fields", right))
+                    subject.facts.append(
+                        Fact(f"/{name} is {rule.describe()}", (subject.seen.sightings[0].record.ordinal,))
+                    )
+
+
+def _is_amount(name: str, value: Json) -> bool:
+    return kind_of(value) == "number" and not names.is_id_name(name) and not read_clock(value)
 
 
 def _of_type(study: Study, subject: Subject) -> None:

@@ -109,7 +109,9 @@ def _parents(subject: Subject, subjects: list[Subject], handles: list[Handle]) -
             if (stem_of(draft.name) + "/").startswith(stem_of(other.name) + "/{}/")
         )
         if parent := next(above, None):
-            yield Link(subject.name, part, parent.name, part, shared=part)
+            texts = {version.entity.key[part] for version in subject.versions}
+            naming = (each for each in handles if each.subject is parent and _mostly(texts, each))
+            yield Link(subject.name, part, parent.name, next((each.attribute for each in naming), part), shared=part)
             continue
         for handle in handles if pointer else ():
             if handle.subject is not subject and _is_named_by(subject, part, pointer or (), handle):

@@ -18,8 +18,9 @@ from statecast.model.types import VALUE, shown_name
 from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import Constant, Convert, IfSent, Keep, Take, Template
 from statecast.rules.generated import Clock
+from statecast.rules.guesses import Guess
 from statecast.rules.links import Copy, Tally
-from statecast.values import Json, Pointer, at, format_pointer, leaves, quoted, same, text_of
+from statecast.values import Json, Pointer, at, format_pointer, kind_of, leaves, quoted, same, text_of
 
 Rules = dict[Pointer, Rule]
 
@@ -79,9 +80,25 @@ def _update(study: Study, subject: Subject, examples: list[Example]) -> Case | W
     if at_a_part and all(_stores_as_sent(part) for rule in rules.values() for part in rule.walk()):
         _check_as_document(examples)
     rules |= _habitual_stamps(subject, examples)
+    rules |= {} if study.strict else _untested_amounts(subject, examples, rules)
     optional = not any(member.required for source, member in members.items() if source not in naming)
     needs_member = optional and all(each.facts.call.body for each in examples) and not step.target.is_action
     return Case("update", members, tuple(rules.items()), needs_member=needs_member, unaccepted=unaccepted)
+
+
+def _untested_amounts(subject: Subject, examples: list[Example], rules: Rules) -> Rules:
+    """A number that no call sets may follow one that this write does set, unless it was seen to stay."""
+    amounts = {name for each in examples for name, value in each.wanted.items() if kind_of(value) == "number"}
+    amounts = {name for name in amounts if not (names.is_id_name(name) or names.says_made(name))}
+    sent = [rule.source for pointer, rule in rules.items() if pointer[0] in amounts and isinstance(rule, IfSent)]
+    untested: Rules = {}
+    for name in sorted(amounts - subject.sent - subject.derived.keys()) if sent else ():
+        is_tested = any(name in each.known_before and name in each.wanted for each in examples)
+        varies = len({text_of(each.entity.fields[name]) for each in subject.versions if name in each.entity.fields}) > 1
+        if varies and not is_tested and (name,) not in rules and (name,) not in subject.formulas:
+            for source in sent:
+                untested[name,] = IfSent(source, Guess(Keep((name,))), untested.get((name,), Keep((name,))))
+    return untested
 
 
 def _stores_as_sent(rule: Rule) -> bool:

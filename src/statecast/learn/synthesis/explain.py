@@ -13,7 +13,7 @@ from statecast.learn.observe.steps import UNKNOWN
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis import proposals
 from statecast.learn.synthesis.examples import Example
-from statecast.learn.synthesis.guesses import guess, is_chance_constant
+from statecast.learn.synthesis.guesses import guess, is_weak
 from statecast.learn.synthesis.proposals import Proposer
 from statecast.learn.synthesis.proposals.field import Closeness, Field
 from statecast.rules.edits import Compose, Elements
@@ -53,7 +53,7 @@ class Explainer:
         # A value can only be built around shorter ones.
         for field in sorted(later, key=lambda each: len(each.values[0]) if each.kind == "string" else 0):
             if rule := self._dependent(field) or self._guessed(field):
-                self.rules[field.pointer] = Guess(rule) if self.may_guess and is_chance_constant(field, rule) else rule
+                self.rules[field.pointer] = Guess(rule) if self.may_guess and is_weak(field, rule, self.rules) else rule
                 is_input = isinstance(rule, Generated | Follow) or field.is_identity
                 self.ready += [field.pointer] if is_input and not self.in_answer else []
             else:

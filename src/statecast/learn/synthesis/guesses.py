@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from statecast.learn import names
 from statecast.learn.observe.steps import UNKNOWN
 from statecast.learn.synthesis.proposals.field import Closeness, Field
 from statecast.learn.synthesis.proposals.made_up import clock_of, token_like
-from statecast.learn.templates import induce
+from statecast.learn.templates import has_token, induce
 from statecast.learn.typical import is_blank, typical
 from statecast.rules.facts import Rule, Source
-from statecast.rules.fields import Constant, IfSent, Keep, Take, token
+from statecast.rules.fields import Constant, IfSent, Keep, Take, Template, token
+from statecast.rules.generated import Token
 from statecast.rules.guesses import Guess
-from statecast.values import MISSING, at, kind_of, text_of
+from statecast.values import MISSING, Pointer, at, kind_of, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import looks_random
 
@@ -71,9 +72,37 @@ def _triggers(field: Field, sources: list[Source]) -> list[Source]:
     return []
 
 
-def is_chance_constant(field: Field, rule: Rule) -> bool:
+def is_weak(field: Field, rule: Rule, rules: Mapping[Pointer, Rule]) -> bool:
+    """Whether a rule fits every example and is yet likely to be wrong on the next call."""
+    if isinstance(rule, Token):  # It may as well be a digest, which the application would give again.
+        return bool(rule.alphabets) and not (field.is_identity or names.says_secret(field.name))
+    if field.updating or field.is_identity:
+        return False
+    if isinstance(rule, Template):
+        return _holds_anothers_text(field, rule)
+    if isinstance(rule, Constant) and len(field.pointer) > 1 and not is_blank(rule.constant):
+        siblings = (other for other, sent in rules.items() if other[:-1] == field.pointer[:-1] and sent.reads())
+        if any(names.is_handle(other[-1]) for other in siblings) and not isinstance(rule.constant, bool):
+            return True  # It describes whatever the call names, and every recorded call named the same.
+    return _is_chance_constant(field, rule)
+
+
+def _holds_anothers_text(field: Field, rule: Template) -> bool:
+    """Whether the fixed part of a template is about the one entity that every recorded call referred to."""
+    fixed, facts = [piece for piece in rule.pieces if isinstance(piece, str)], field.facts
+    for link in (link for link in field.study.links_from(field.subject.name) if link.field):
+        for target in link.targets(facts.reader.state, facts.draft):
+            handles = [
+                value for name, value in target.fields.items() if names.is_handle(name) and isinstance(value, str)
+            ]
+            if any(len(handle) > 3 and has_token(text, handle) for text in fixed for handle in handles):
+                return True
+    return False
+
+
+def _is_chance_constant(field: Field, rule: Rule) -> bool:
     """One example makes any value look constant. Where entities tend to have one of their own, it is not."""
-    if not isinstance(rule, Constant) or len(field.examples) > 1 or field.updating or field.in_answer:
+    if not isinstance(rule, Constant) or len(field.examples) > 1:
         return False
     if is_blank(rule.constant) or isinstance(rule.constant, bool) or rule.constant is MISSING or field.link:
         return False

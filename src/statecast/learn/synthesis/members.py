@@ -15,6 +15,7 @@ from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import IfSent, Take, token
 from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
 from statecast.values.clocks import read_clock
+from statecast.values.words import stems
 
 _NAME_KINDS = frozenset({"string", "number"})
 _LOOK_AHEAD = 10
@@ -38,6 +39,7 @@ def resent_fields(subject: Subject, examples: list[Example]) -> dict[Source, Poi
                 pointer in draft.id_pointers
                 or pointer in subject.formulas
                 or stamped
+                or stems(str(pointer[0])) & names.VERSION_WORDS
                 or (creates and pointer[0] not in chosen)
             ):
                 resent[source] = pointer

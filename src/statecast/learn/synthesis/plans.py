@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from statecast.capture import Record, Route
 from statecast.learn import names
 from statecast.learn.observe.history import mentions
+from statecast.learn.observe.steps import Step
 from statecast.learn.observe.targets import Target
 from statecast.learn.relations.drift import Drift
 from statecast.learn.study import Study, Subject
@@ -18,13 +19,13 @@ from statecast.learn.synthesis.rejections import with_constraints
 from statecast.learn.synthesis.replies import find_bulk_reply, find_reply
 from statecast.learn.synthesis.side_effects import Stamps, find_spawns, find_touches
 from statecast.learn.views.filters import signs_in
-from statecast.model.plans import Case, Kind, Plan, Selector
+from statecast.model.plans import Case, Guard, Kind, Plan, Selector
 from statecast.model.views import ItemView, ListView, View
 from statecast.rules.facts import Rule, Source
 from statecast.rules.generated import Token
 from statecast.rules.links import Link
 from statecast.rules.roles import Expression, Filter, Role
-from statecast.values import MISSING, Pointer
+from statecast.values import MISSING, Pointer, text_of
 from statecast.values.words import stems
 
 
@@ -46,6 +47,8 @@ class Planner:
         if not (cases := tuple(case for each in found if isinstance(each, list) for case in each)):
             unseen = Withheld("no-observation", "no answer or later read shows the entity")
             return next((each for each in found if isinstance(each, Withheld)), unseen)
+        if {"update", "delete"} <= kinds.keys():
+            cases = _guarded(cases, steps)
         selector = self._selector(route, target) if target.filtered else None
         if target.filtered and not selector:
             return Withheld("no-state-target", "no recorded list shows what its filter selects")
@@ -58,6 +61,7 @@ class Planner:
             target.each if bulk else None,
             selector,
             also=also if isinstance(also, Plan) and also.effect == "update" else None,
+            mask=None if self.study.strict else names.mask_of(route),
             bulk_reply=find_bulk_reply(self.study, subject, bulk) if bulk else None,
         )
         return with_constraints(self.study, route, target, plan, self._item_absence(subject))
@@ -102,6 +106,18 @@ class Planner:
         """Strictly, an entity that changes by no rule is in doubt as a whole. Otherwise the gate names fields."""
         links: list[Link | None] = [link for link in self.drift.get(route, ()) if link.source == subject.name]
         return tuple((link, ()) for link in links + [None] * any(map(_is_made_up_digest, case.rules)))
+
+
+def _guarded(cases: tuple[Case, ...], steps: list[Step]) -> tuple[Case, ...]:
+    """A route that now deletes and now keeps its entity does so by one argument, such as `force`."""
+    for name in dict.fromkeys(name for step in steps for name in step.call.query):
+        texts = {
+            kind: frozenset(text_of(step.call.get(("query", name))) for step in steps if step.kind == kind)
+            for kind in ("update", "delete")
+        }
+        if texts["update"].isdisjoint(texts["delete"]):
+            return tuple(replace(case, guard=Guard(("query", name), texts[case.kind])) for case in cases)
+    return cases
 
 
 def _with_signs_of(route: Route, source: Source, role: Role) -> Role:

@@ -16,6 +16,7 @@ from statecast.gate.checks import ABSENT
 from statecast.learn import names
 from statecast.learn.observe.targets import Target
 from statecast.learn.study import Study, Subject
+from statecast.learn.synthesis import hunches
 from statecast.model.plans import Plan
 from statecast.model.types import where_of
 from statecast.rules.constraints import (
@@ -23,11 +24,13 @@ from statecast.rules.constraints import (
     Constraint,
     Dangling,
     Exists,
+    InState,
     InUse,
     Malformed,
     NotAmong,
     Repeats,
     Taken,
+    Unlike,
     offers,
 )
 from statecast.rules.facts import Call, Facts, Source
@@ -75,10 +78,11 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
                 for each in family
                 if any(one.breaks(each) for one in attempts) and not any(ok.breaks(each) for ok in accepted)
             ]
-            for family in _families(study, subject, target, plan, attempts[0].facts.call, record)
+            for family in _families(study, subject, target, plan, attempts[0], record)
         )
         likely = (family for family in families if family and _fits_the_answer(family, record))
-        for constraint, is_sure in _chosen(next(likely, [Repeats(call.path, call.body)]), record):
+        for constraint, is_sure in _chosen(next(likely, [Repeats(call.path, call.body, call.query)]), record):
+            is_sure &= not (isinstance(constraint, Unlike) and constraint.choices)
             if not (study.strict or is_sure or isinstance(constraint, Repeats)) and record.rejected:
                 suspicions.append((constraint, record))
             else:
@@ -130,19 +134,22 @@ def echoes(plan: Plan) -> list[tuple[Source, Pointer]]:
 
 
 def _families(
-    study: Study, subject: Subject, target: Target, plan: Plan, call: Call, record: Record
+    study: Study, subject: Subject, target: Target, plan: Plan, attempt: Attempt, record: Record
 ) -> Iterator[list[Constraint]]:
     """The kinds of explanation, the most specific first."""
+    call, is_tolerant = attempt.facts.call, not study.strict
     if plan.addresses and all(case.kind == "create" for case in plan.cases):
         yield [Exists()]
     if any(case.kind == "delete" for case in plan.cases):
         yield [InUse(link) for link in study.links_to(plan.type)]
     links = {link.field: link for link in study.links_from(plan.type)}
     embeds = (part for case in plan.cases for _, rule in case.rules for part in rule.walk() if isinstance(part, Embed))
-    yield [
+    references = [
         *(Dangling(each.source, each.link.target, each.by) for each in embeds if not each.inner),
         *(Dangling(s, links[p].target, links[p].target_attribute) for s, p in echoes(plan) if p in links),
     ]
+    yield [*references]
+    yield list(hunches.outdated_versions(subject, call)) if is_tolerant else []
     sources = dict.fromkeys(
         [*(s for s, _ in nodes(call.body, 3, ("body",))), *(s for c in plan.cases for s in c.members)]
     )
@@ -155,10 +162,42 @@ def _families(
     yield [
         Taken(source, pointer, within)
         for source, pointer in echoes(plan)
-        if source[0] == "body" and pointer not in links and is_unique(subject, pointer, attributes)
+        if source[0] == "body" and (pointer not in links or (is_tolerant and _says_clash(record)))
+        if is_unique(subject, pointer, attributes)
     ]
+    if is_tolerant:
+        yield from _hunches(subject, plan, attempt, record, references)
     faults = [each for each in FAULTS if each != "is missing" or record.method != "PATCH"]
     yield [Malformed(s, fault) for fault in faults for s in sources if _may_have(subject, plan, s, fault)]
+
+
+def _hunches(
+    subject: Subject, plan: Plan, attempt: Attempt, record: Record, references: list[Dangling]
+) -> Iterator[list[Constraint]]:
+    call, said = attempt.facts.call, stems(_message(record))
+    yield [Malformed(("query", name), "is sent") for name in call.query]
+    states = list(hunches.states(attempt.held))
+    for reference in references:
+        where = ((reference.by, text_of(call.get(reference.source))),)
+        states += hunches.states(next(iter(attempt.facts.reader.state.find(reference.target, where)), None), reference)
+    told = [each for each in states if isinstance(each, InState) and _is_told(each, said)]
+    yield [*told]
+    sent = {source for case in plan.cases for source, member in case.members.items() if member.required}
+    yield [Malformed(source, "is missing") for source in sorted(sent, key=str)]
+    yield list(hunches.oddities(subject, call, echoes(plan)))
+    is_about_state = record.status not in (400, 422) or not call.body
+    yield [
+        each for each in states if isinstance(each, InState) and is_about_state and each.text not in ("true", "false")
+    ]
+
+
+def _is_told(state: InState, said: frozenset[str]) -> bool:
+    named = names.core(state.pointer[-1]) if state.text in ("true", "false") else stems(state.text)
+    return bool(named) and all(any(word.startswith(name) for word in said) for name in named)
+
+
+def _says_clash(record: Record) -> bool:
+    return record.status == 409 or bool(stems(_message(record)) & _CLASH_WORDS)
 
 
 def _message(record: Record) -> str:
@@ -192,8 +231,9 @@ def is_unique(subject: Subject, pointer: Pointer, within: tuple[Pointer | int, .
 
 def _fits_the_answer(family: list[Constraint], record: Record) -> bool:
     """A value can be held by chance while the call fails for another reason. Then the answer names another member."""
-    if not isinstance(family[0], Taken) or record.status == 409 or (said := stems(_message(record))) & _CLASH_WORDS:
+    if not isinstance(family[0], Taken) or _says_clash(record):
         return True
+    said = stems(_message(record))
     taken = {each.source[-1] for each in family if isinstance(each, Taken)}
     named = {source[-1] for source, _ in nodes(record.body, 3) if names.core(source[-1]) <= said}
     return not named or bool(named & taken)
@@ -204,6 +244,8 @@ def _chosen(candidates: list[Constraint], record: Record) -> list[tuple[Constrai
     if isinstance(candidates[0], Repeats | InUse):
         return [(each, isinstance(each, InUse)) for each in candidates]
     said = stems(_message(record))
+    if isinstance(first := candidates[0], InState):
+        return [(first, len(candidates) == 1 or _is_told(first, said))]
     members = [(each, getattr(each, "source", ("",))[-1]) for each in candidates]
     if named := [each for each, name in members if names.core(name) and names.core(name) <= said]:
         return [(each, True) for each in named]

@@ -65,14 +65,14 @@ def _form(study: Study, subject: Subject, examples: list[Example], answers: list
     place = first.answer_place if carries_entity else None
     alike = {e: answer for e, answer in zip(examples, answers, strict=True) if place in (None, e.step.answer_place)}
     projection = _projection(study, subject, list(alike)) if place is not None else None
-    rest = {example: _around_entity(answer, place, projection) for example, answer in alike.items()}
+    rest = {example: _around_entity(answer, place, projection, example.step.shown) for example, answer in alike.items()}
     if not first.record.answer_is_json or rest[examples[0]] in (MISSING, None, {}):
         return Form(answers[0], place or (), projection)
     tests = [_answering(study, example, answer) for example, answer in rest.items()]
     depth = 3 if subject.seen.draft.is_document else 2
     own = [source for source, _ in nodes(tests[0].facts.fields, depth, ("fields",))]
     explainer = Explainer(study, subject, tests, [*own, *call_sources(tests)], in_answer=True)
-    explainer.explain([(_ANSWER,)])
+    explainer.explain([(_ANSWER,)] if place is None else _apart_from(tests, (_ANSWER,), (_ANSWER, *place), projection))
     rules = {at[1:]: rule for at, rule in explainer.rules.items()}
     rules |= {pointer[1:]: Constant(tests[0].want(pointer)) for pointer in explainer.unexplained}
     # The recorded body has the constants already, except those inside the entity, which is written anew.
@@ -85,7 +85,17 @@ def _form(study: Study, subject: Subject, examples: list[Example], answers: list
     return Form(answers[0], place or (), projection, tuple(slots), tuple(at[1:] for at in uncertain))
 
 
-def _around_entity(answer: Json, place: Pointer | None, projection: Projection | None) -> Json:
+def _apart_from(tests: list[Example], here: Pointer, entity: Pointer, projection: Projection | None) -> list[Pointer]:
+    """The outermost places that hold nothing of the entity, so that no rule for one of them overwrites it."""
+    is_shared = here == entity[: len(here)] or (projection and here[:-1] == entity and here[-1] in projection.names)
+    objects = [value for test in tests if isinstance(value := test.want(here), dict)]
+    if not (is_shared and objects):
+        return [here]
+    members = dict.fromkeys(name for value in objects for name in value)
+    return [place for name in members for place in _apart_from(tests, (*here, name), entity, projection)]
+
+
+def _around_entity(answer: Json, place: Pointer | None, projection: Projection | None, shown: Json) -> Json:
     """What is left of an answer without the members that the entity gives."""
     if place is None or projection is None:
         return answer
@@ -94,6 +104,9 @@ def _around_entity(answer: Json, place: Pointer | None, projection: Projection |
     if projection.part or 0 in place:
         return put(answer, place[: place.index(0)] if 0 in place else place, MISSING)
     own = {name: value for name, value in at(answer, place).items() if name not in projection.names}
+    for (name, *inner), value in nodes(at(answer, place), 2):
+        if inner and isinstance(shown.get(name), dict) and inner[0] not in shown[name]:
+            own = put(own, (name, *inner), value)
     return put(answer, place, own or MISSING)
 
 
@@ -104,9 +117,11 @@ def _projection(study: Study, subject: Subject, examples: list[Example]) -> Proj
     item = next((shown for shown in subject.seen.shown if not (shown.place.is_list or shown.place.part)), None)
     pairs = [(Entity("", (), each.facts.fields), each.step.shown) for each in examples]
     beside = {place: name for place, name in (item.beside if item else {}).items() if name in first.shown}
-    found = projection_of(subject, pairs, item.renamed if item else {})
+    found = projection_of(study, subject, pairs, item.renamed if item else {})
     own = at(first.answer, first.answer_place or ()).keys() - {shown_name(name) for name in first.shown}
-    return Projection({name: stored for name, stored in found.names.items() if name not in own}, found.always, beside)
+    return replace(
+        found, names={name: stored for name, stored in found.names.items() if name not in own}, beside=beside
+    )
 
 
 def _location(study: Study, subject: Subject, examples: list[Example]) -> Rule | None:

@@ -17,6 +17,7 @@ from statecast.learn.synthesis.proposals.made_up import clock_of
 from statecast.model.plans import Spawn, Touch
 from statecast.rules.facts import Rule
 from statecast.rules.fields import Constant, Take
+from statecast.rules.guesses import guesses_in
 from statecast.rules.links import Link
 from statecast.state import Entity, Key
 from statecast.values import MISSING, Json, at, nodes, spread, text_of
@@ -162,4 +163,10 @@ def _spawn(study: Study, subject: Subject, sightings: dict[Example, Sighting]) -
         places = [*sources, *(("path", index) for index in range(len(examples[0].facts.call.path)))]
         giving = (s for s in places if all(text_of(each.facts.get(s)) == each.facts.key[part] for each in examples))
         scope.append(Take(source) if (source := next(giving, None)) else Constant(text))
-    return None if explainer.unexplained else Spawn(subject.name, tuple(scope), tuple(explainer.rules.items()))
+    ids = subject.seen.draft.id_pointers
+    is_unnamed = any(guesses_in(rule) for pointer, rule in explainer.rules.items() if pointer in ids)
+    return (
+        None
+        if explainer.unexplained or is_unnamed
+        else Spawn(subject.name, tuple(scope), tuple(explainer.rules.items()))
+    )

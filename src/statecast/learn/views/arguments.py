@@ -21,6 +21,7 @@ from statecast.rules.roles import (
     Filter,
     Inert,
     Paging,
+    Query,
     Role,
     Sort,
     resolve,
@@ -36,6 +37,7 @@ _PAGING = {
     **dict.fromkeys(("page", "pagenumber", "pagenum", "pageno", "pageindex", "p"), "page"),
     "end": "end",
 }
+_AMBIGUOUS = ("max", "count", "size", "start", "first", "from", "end", "p")  # These may as well be filters.
 _CURSOR_WORDS = frozenset({"token", "cursor", "after", "marker", "continue", "bookmark"})
 _SORT_WORDS = frozenset(
     {"sort", "order", "ordering", "orderby", "sortby", "direction", "dir", "reverse", "desc", "asc"}
@@ -62,6 +64,7 @@ class RoleFinder:
     columns: Mapping[Column, str]
     habits: Habits
     trials: list[Trial]
+    strict: bool
 
     def find(self, given: Mapping[Source, Role]) -> dict[Source, Role]:
         """`given` holds the roles that are known already."""
@@ -114,7 +117,8 @@ class RoleFinder:
         equality = named and isinstance(role, Filter) and set(role.operators.values()) == {"eq"}
         paired = sorts(source) and any(sorts(other) and other != source for each in passed for other in each.arguments)
         reported = paging_of(source) == "limit" and self.habits.limit
-        if equality or paired or reported or isinstance(role, Inert | Expression):
+        is_plain = isinstance(role, Sort) or (isinstance(role, Paging) and source[-1] not in _AMBIGUOUS)
+        if (is_plain and not self.strict) or equality or paired or reported or isinstance(role, Inert | Expression):
             return bool(passed)
         values = {text_of(each.arguments[source]) for each in passed if each.listed}
         if isinstance(role, Filter) and not named and len(values) < 2:
@@ -142,7 +146,11 @@ class RoleFinder:
         elif stems(str(source[-1])) & _CURSOR_WORDS and (offsets := self._cursors(source)):
             yield Cursor(offsets)
         elif all(isinstance(value, str) for value in values) and any(map(parse_expression, values)):
-            yield Expression(self._by_name())
+            columns = self._by_name()
+            plain = Expression(columns)
+            idle = frozenset(value for value in values if not plain.apply(value, Query()))
+            yield from [replace(plain, idle=idle)] if idle and not self.strict else []
+            yield plain
         else:
             yield from filters(self.subject, self.columns, source, trials, named=True)
             hides = self.habits.shows_only is not None
@@ -163,7 +171,8 @@ class RoleFinder:
             found.setdefault(".".join(steps), column)
             if len(steps) > 1 and column.pointer[0] not in self.subject.derived:
                 found.setdefault(steps[-1], column)
-            if steps[1:] == ["id"]:
+            is_sole = sum(other.pointer[0] == column.pointer[0] for other in self.columns) == 1
+            if steps[1:] == ["id"] or is_sole:
                 found.setdefault(steps[0], column)
         return found
 

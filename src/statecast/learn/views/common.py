@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from statecast.capture import Record
 from statecast.engine.calls import recorded_call
 from statecast.gate.checks import is_absence
 from statecast.learn.observe.sightings import Reading, Shown, free_arguments
 from statecast.learn.study import Study, Subject
+from statecast.learn.typical import typical
 from statecast.learn.views.arguments import paging_of
 from statecast.model.types import Projection, shown_name, split_view_field, where_of
 from statecast.model.views import Line, LineKey, line_of
@@ -19,7 +21,7 @@ from statecast.values import Json
 
 
 def projection_of(
-    subject: Subject, shown: Iterable[tuple[Entity, Mapping[str, Json]]], renamed: Mapping[str, str]
+    study: Study, subject: Subject, shown: Iterable[tuple[Entity, Mapping[str, Json]]], renamed: Mapping[str, str]
 ) -> Projection:
     """`shown` pairs what is known of an entity with what one answer showed of it, by stored name.
 
@@ -32,13 +34,34 @@ def projection_of(
         names.update(dict.fromkeys(fields))
         always = set(fields) if always is None else always & fields.keys()
         left_out |= entity.fields.keys() - fields.keys()
-    names.update(
-        dict.fromkeys(n for n in subject.names if n not in left_out and not split_view_field(n) and n not in renamed)
-    )
-    kept = {shown_name(name): name for name in names if not shown_name(name).startswith("../")}
-    return Projection(
-        kept, frozenset(shown_name(n) for n in (always or set()) - subject.optional if n in kept.values())
-    )
+    unshown = [
+        n
+        for n in subject.names
+        if n not in names and n not in left_out and not split_view_field(n) and n not in renamed
+    ]
+    if names and not study.strict:
+        unshown = [name for name in unshown if name not in subject.everywhere]
+    kept = {shown_name(name): name for name in (*names, *unshown) if not shown_name(name).startswith("../")}
+    needed = [
+        name for name in names if name in (always or ()) and name not in subject.optional and name in kept.values()
+    ]
+    projection = Projection(kept, frozenset(map(shown_name, needed)))
+    if study.strict:
+        return projection
+    untested = frozenset(name for name in unshown if names and name not in subject.sent)
+    return replace(projection, usual=usual_values(subject, needed), untested=untested)
+
+
+def usual_values(subject: Subject, names: Iterable[str]) -> dict[str, Json]:
+    """For the fields that some entity, whether it was there from the start or is made later, may lack."""
+    held = [entity.fields for entity in subject.initial] + [
+        step.after for step in subject.steps if step.kind == "create"
+    ]
+    usual = {}
+    for name in (name for name in names if any(name not in fields for fields in held)):
+        values = [version.entity.fields[name] for version in subject.versions[:200] if name in version.entity.fields]
+        usual[name] = typical(values)
+    return usual
 
 
 def projection_for(study: Study, subject: Subject, shown: Shown) -> Projection:
@@ -49,11 +72,11 @@ def projection_for(study: Study, subject: Subject, shown: Shown) -> Projection:
         for reading in shown.readings
         for each in reading.sightings
     )
-    found = projection_of(subject, pairs, shown.renamed)
+    found = projection_of(study, subject, pairs, shown.renamed)
     implied = {name for each in shown.place.implied.values() for name in each}
-    return Projection(
-        {n: stored for n, stored in found.names.items() if n not in implied}, found.always - implied, shown.beside
-    )
+    names = {name: stored for name, stored in found.names.items() if name not in implied}
+    usual = {**found.usual, **({} if study.strict else usual_values(subject, shown.beside.values()))}
+    return replace(found, names=names, always=found.always - implied, beside=shown.beside, usual=usual)
 
 
 def absence_of(study: Study, subject: Subject, shown: Shown) -> Record | None:

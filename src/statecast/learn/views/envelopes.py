@@ -61,7 +61,14 @@ def default_limit(place: Place, trials: list[Trial]) -> int | None:
         for pointer, value in members_of(place, trial).items()
         if paging_of(pointer) == "limit" and pointer[-1] not in ("count", "size") and type(value) is int
     }
+    sizes = sizes or {len(trial.listed) for trial in trials if _is_cut_unasked(place, trial)}
     return sizes.pop() if len(sizes) == 1 and min(sizes) > 0 else None
+
+
+def _is_cut_unasked(place: Place, trial: Trial) -> bool:
+    members = members_of(place, trial)
+    is_cut = points_onward(members) and reports_more(members, len(trial.listed))
+    return is_cut and not any(paging_of(source) == "limit" for source in trial.arguments)
 
 
 def reports_more(members: Mapping[Pointer, Json], known: int) -> bool:

@@ -36,8 +36,8 @@ def list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
     if not trials:
         return None
     habits = _habits(study, subject, place, columns, trials, given)
-    trials = [each for each in trials if not _counts_more(place, each)]
-    roles = RoleFinder(subject, columns, habits, trials).find(given)
+    trials = [each for each in trials if not ((each.initial or not study.strict) and _counts_more(place, each))]
+    roles = RoleFinder(subject, columns, habits, trials, study.strict).find(given)
     ran = {each: found for each in trials if each.passes(habits, roles) and (found := each.run(habits, roles))}
     forms, minted = find_envelopes(place, roles, columns, {trial: page for trial, (_, page) in ran.items()})
     for trial, (query, page) in ran.items():
@@ -88,24 +88,32 @@ def _habits(
     place_pools(study, subject, trials)
     habits = Habits(order, None, default_limit(place, trials))
     unfiltered = [each for each in trials if _is_unfiltered(each, habits.limit, given)]
-    whole = unfiltered or _narrowed(subject, columns, habits, trials, given)
-    habits = replace(habits, shows_only=find_hidden(subject, columns, whole))
+    whole = unfiltered or _narrowed(study, subject, columns, habits, trials, given)
+    asked = {str(source[-1]).lower() for trial in trials for source in trial.arguments if not study.strict}
+    habits = replace(habits, shows_only=find_hidden(subject, columns, whole, asked))
     _forget_lost(trials, unfiltered, habits)
     return habits
 
 
 def _narrowed(
-    subject: Subject, columns: Mapping[Column, str], habits: Habits, trials: list[Trial], given: Mapping[Source, Role]
+    study: Study,
+    subject: Subject,
+    columns: Mapping[Column, str],
+    habits: Habits,
+    trials: list[Trial],
+    given: Mapping[Source, Role],
 ) -> list[Trial]:
     """Where every call filters, the lists with their pools cut down by the filters that the initial ones show."""
-    roles = RoleFinder(subject, columns, habits, [each for each in trials if each.initial]).find(given)
+    roles = RoleFinder(
+        subject, columns, habits, [each for each in trials if each.initial or not study.strict], study.strict
+    ).find(given)
     pages = ((each, found[1]) for each in trials if (found := each.run(habits, roles)))
-    return [replace(each, pool=page.matched) for each, page in pages if not (page.offset or page.has_more)]
+    return [replace(each, pool=list(page.matched)) for each, page in pages if not (page.offset or page.has_more)]
 
 
 def _counts_more(place: Place, trial: Trial) -> bool:
-    """Whether an initial list's envelope counts entities that no read showed, so that it cannot be computed."""
-    return trial.initial and reports_more(members_of(place, trial), len(trial.pool))
+    """Whether a list's envelope counts entities that no read showed, so that it cannot be computed."""
+    return reports_more(members_of(place, trial), len(trial.pool))
 
 
 def _is_unfiltered(trial: Trial, limit: int | None, shaping: Mapping[Source, Role]) -> bool:

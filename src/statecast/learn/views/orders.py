@@ -1,6 +1,6 @@
 """The order in which a list gives its entities, and which ones it hides unless asked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
 
 from statecast.learn import names
@@ -14,7 +14,6 @@ from statecast.values import at, same, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import stems
 
-_STATUS_WORDS = frozenset({"state", "status", "stage", "closed", "deleted", "archived", "active", "hidden", "trashed"})
 NEWEST_FIRST = SortKey(None, descending=True)
 
 
@@ -114,8 +113,10 @@ def place_pools(study: Study, subject: Subject, trials: list[Trial]) -> None:
         trial.pool = [by_key[key] for key in _placed(study, subject, trial, trial.pool, subject.placement)]
 
 
-def find_hidden(subject: Subject, columns: Mapping[Column, str], trials: list[Trial]) -> Condition | None:
-    """What all the entities of the unfiltered lists have, and those left out lack."""
+def find_hidden(
+    subject: Subject, columns: Mapping[Column, str], trials: list[Trial], asked: Collection[str]
+) -> Condition | None:
+    """What all that the unfiltered lists show have, and those left out lack. Calls filter by the names `asked`."""
     lives = {life.key: life for life in subject.lives}
     left_out = [
         (trial, entity)
@@ -141,7 +142,8 @@ def find_hidden(subject: Subject, columns: Mapping[Column, str], trials: list[Tr
         )
 
     def rank(column: Column) -> tuple[bool, bool]:
-        return not stems(str(column.pointer)) & _STATUS_WORDS, columns[column] != "boolean"
+        is_asked = str(column.pointer[0]).lower() in asked
+        return not (is_asked or stems(str(column.pointer)) & names.STATUS_WORDS), columns[column] != "boolean"
 
     for column in sorted((each for each in columns if each.entry is None), key=rank):
         if (rank(column)[0] and columns[column] != "boolean") or names.is_id_name(column.pointer[-1]):

@@ -69,7 +69,7 @@ def found_item(types: list[Draft], route: Route, answered: Answered, lists: dict
         return False
     scope = [("path", part) for part in range(len(route.parameters) - (source[0] == "path"))] + outer
     mirrors = [_mirror(route, answered, pointer, each, id_pointer) for each in scope]
-    draft = next((each for each in types if any(each.knows(o) for o, _ in objects if isinstance(o, dict))), None)
+    draft = next((each for each in types if each.shows_in(route, [o for o, _ in objects if isinstance(o, dict)])), None)
     if draft is None or (joined := _joined_scope(draft, route, scope, mirrors)) is None:
         # Collections of one type may each have an id field of their own.
         own = [

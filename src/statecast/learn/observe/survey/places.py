@@ -44,6 +44,16 @@ class Draft:
         sample = self.pool.get(self.id_of(found) or "")
         return sample is not None and shapes.resembles(found, sample, self.id_pointers[0])
 
+    def shows_in(self, route: Route, objects: list[dict[str, Json]]) -> bool:
+        """Whether another route's objects are entities of this type, by more agreement than chance would give."""
+        overlapping = [found for found in objects if self.id_of(found) in self.pool]
+        known = [found for found in overlapping if self.knows(found)]
+        if not known or not all((self.id_of(found) or "").isdigit() for found in known):
+            return bool(known)
+        is_namesake = akin(names.noun(self.name), names.noun(route.template))
+        is_alike = any(shapes.is_briefer(found, self.pool[self.id_of(found) or ""]) for found in known)
+        return (is_namesake or is_alike) and 2 * len(known) >= len(overlapping)
+
     def attribute(self, pointer: Pointer) -> Attribute:
         """A field that repeats a part of the key is that part."""
         if pointer in self.id_pointers:

@@ -17,13 +17,28 @@ from statecast.learn.synthesis.proposals.dependent import (
     templates,
 )
 from statecast.learn.synthesis.proposals.field import Field
-from statecast.learn.synthesis.proposals.from_call import conversions, echoes, edits, entries, lookups, references
+from statecast.learn.synthesis.proposals.from_call import (
+    conversions,
+    echoes,
+    edits,
+    entries,
+    lookups,
+    references,
+    wrappings,
+)
 from statecast.learn.synthesis.proposals.made_up import clocks, identities, increments, revisions, sequences, tokens
 from statecast.rules.facts import Rule, Source
 
 Proposer = Callable[[Field], Iterator[Rule]]
 
-FROM_A_SOURCE: tuple[Callable[[Field, Source], Iterator[Rule]], ...] = (references, echoes, conversions, edits, lookups)
+FROM_A_SOURCE: tuple[Callable[[Field, Source], Iterator[Rule]], ...] = (
+    references,
+    echoes,
+    conversions,
+    wrappings,
+    edits,
+    lookups,
+)
 """Tried for each part of the call, the one whose name is closest to the field's first."""
 
 MADE_UP: tuple[Proposer, ...] = (identities, clocks, revisions, sequences, increments, entries)

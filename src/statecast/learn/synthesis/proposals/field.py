@@ -96,6 +96,8 @@ class Field:
             about = [str(step) for step in source[1:][-2 if names.is_handle(source[-1]) and self.link else -1 :]]
         if self.is_action and (source[0] == "path" or source == ("body",)):
             about.append(names.noun(self.step.route.template))
+        if not self.study.strict and len(source) > 1 and source[-1] == self.pointer[-2:][0] and self.kind == "string":
+            return Closeness.NEAR_NAME  # A sent text that is kept in an object, as it came or rendered.
         return Closeness.NEAR_NAME if any(names.nested(each, self.name) for each in about) else Closeness.OTHER_NAME
 
     def may_repeat(self, source: Source) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from statecast.learn import names
 from statecast.learn.synthesis.proposals.field import Closeness, Field
+from statecast.learn.templates import induce
 from statecast.rules.edits import Add, Compose, Include, Merge
 from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import CONVERSIONS, DIGESTS, Convert, Lookup, Reformat, Take, token
@@ -71,6 +72,13 @@ def conversions(field: Field, source: Source) -> Iterator[Rule]:
             yield Convert(source, "the length of")
 
 
+def wrappings(field: Field, source: Source) -> Iterator[Rule]:
+    """A sent text with something put around it."""
+    is_text = field.kind == "string" and all(isinstance(sent, str) for sent in field.sent(source))
+    if is_text and not field.study.strict and field.closeness(source) < Closeness.OTHER_NAME:
+        yield from filter(None, [induce(field.values, {source: field.sent(source)}, [source])])
+
+
 def edits(field: Field, source: Source) -> Iterator[Rule]:
     if not field.updating or (closeness := field.closeness(source)) == Closeness.OTHER_NAME:
         return
@@ -117,6 +125,8 @@ def lookups(field: Field, source: Source) -> Iterator[Rule]:
         return
     table = {token(sent): stored for sent, stored in pairs}
     sent, stored = max(pairs, key=lambda pair: isinstance(pair[1], dict))
+    if not field.study.strict and isinstance(sent, str) and " " in sent:
+        return  # Prose is no choice among a few.
     if inner := next((pointer for pointer, value in nodes(stored, 1) if same(value, sent)), None):
         yield Lookup(source, {token(at(each, inner)): each for each in field.held() if isinstance(each, dict)} | table)
     elif (field.updating or field.varies) and not field.is_identity and len(field.pointer) < len(source):

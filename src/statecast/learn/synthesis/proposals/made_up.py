@@ -48,7 +48,17 @@ def _serial_ids(field: Field, prefix: str | None, digits: str) -> Iterator[Rule]
     for reuses in (False, True):
         yield from (Sequence(field.pointer, prefix, width, scoped, reuses) for scoped in scopes)
     # Entities that no read showed leave gaps, so any later number will do for an id.
-    yield Sequence(field.pointer, prefix, width, repeated, is_identity=True)
+    yield Sequence(field.pointer, prefix, width, repeated, floor=_floor(field, repeated), is_identity=True)
+
+
+def _floor(field: Field, repeated: bool) -> int:
+    """The application had given out every number before the first one that the capture saw it give."""
+    made = [
+        serial[1]
+        for step in field.subject.steps
+        if step.kind == "create" and step.key and (serial := split_serial(step.key[-1]))
+    ]
+    return 0 if field.study.strict or repeated or not made else min(made) - 1
 
 
 def token_like(pointer: Pointer, samples: list[str]) -> Token:

@@ -1,0 +1,51 @@
+"""Further explanations of a rejection, which one recording cannot prove. Those that fit become suspicions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from statecast.learn import names
+from statecast.learn.study import Subject
+from statecast.rules.constraints import Constraint, Dangling, InState, Outdated, Unlike
+from statecast.rules.facts import Call, Source
+from statecast.state import Entity
+from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
+from statecast.values.words import stems
+
+_FAR_LARGER = 5
+
+
+def outdated_versions(subject: Subject, call: Call) -> Iterator[Constraint]:
+    for source, _ in [*nodes(call.body, 2, ("body",)), *nodes(call.query, 1, ("query",))]:
+        if stems(str(source[-1])) & names.VERSION_WORDS and source[-1] in subject.names:
+            yield Outdated(source, source[-1:])
+
+
+def states(held: Entity | None, named: Dangling | None = None) -> Iterator[Constraint]:
+    """A status before a flag."""
+    members = nodes(held.fields, 2) if held else []
+    for pointer, value in members:
+        if isinstance(value, str) and stems(str(pointer[0])) & names.STATUS_WORDS and not names.is_id_name(pointer[-1]):
+            yield InState(pointer, value, named)
+    for pointer, value in members:
+        if isinstance(value, bool) and len(pointer) == 1:
+            yield InState(pointer, text_of(value), named)
+
+
+def oddities(subject: Subject, call: Call, echoes: list[tuple[Source, Pointer]]) -> Iterator[Constraint]:
+    calls = [step.call for step in subject.steps if step.route.tool == call.tool]
+    for source, value in nodes(call.body, 2, ("body",)):
+        taken: list[Json] = [sent for each in calls if (sent := each.get(source)) not in (MISSING, None)]
+        for pointer in (pointer for echoed, pointer in echoes if echoed == source):
+            taken += [
+                held for each in subject.versions if (held := at(each.entity.fields, pointer)) not in (MISSING, None)
+            ]
+        if not taken or any(kind_of(each) != kind_of(value) for each in taken):
+            continue
+        if kind_of(value) == "number":
+            yield Unlike(source, largest=_FAR_LARGER * max(1, *taken))
+        elif isinstance(value, str) and len(set(taken)) > 2 and len({len(text) for text in taken}) == 1:
+            yield Unlike(source, length=len(taken[0]))
+        elif isinstance(value, str) and 2 * len(set(taken)) <= len(taken) and not any(" " in text for text in taken):
+            is_choice = len({each.entity.key for each in subject.versions}) > len(set(taken))
+            yield from [Unlike(source, choices=frozenset(taken))] if is_choice else []
