@@ -1,5 +1,12 @@
 """Every error that statecast raises, split by who can put it right."""
 
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"}
+
+
+def printable(text: str) -> str:
+    """A message may quote a file, whose control characters must not reach a terminal."""
+    return text.translate(_CONTROLS)
+
 
 class StatecastError(Exception):
     """The base of all the others. Its text is written for a person and needs no traceback."""
@@ -17,7 +24,7 @@ class StateError(StatecastError):
         self.pointer, self.problem = pointer, problem
 
     def __str__(self) -> str:
-        return f"{self.pointer or 'the state'}: {self.problem}"
+        return printable(f"{self.pointer or 'the state'}: {self.problem}")
 
 
 class TaskError(StatecastError):

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from statecast.cli.loading import add_secret_options
-from statecast.errors import StatecastError
+from statecast.errors import StatecastError, printable
 
 _COMMANDS = ("record", "inspect", "explore", "refine", "serve", "compare", "tasks", "grade", "export")
 
@@ -43,13 +43,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = options.run(options)
         sys.stdout.flush()
     except StatecastError as error:
-        print(f"statecast: {error}", file=sys.stderr)
+        print(printable(f"statecast: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # As in `statecast inspect … | head`. Python would flush again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would flush again at exit.
+        if isinstance(error, BrokenPipeError):  # As in `statecast inspect … | head`.
+            return 141
+        print(printable(f"statecast: {error}"), file=sys.stderr)  # Such as a full disk. 1 would be a failed grade.
+        return 2
     return status
 
 

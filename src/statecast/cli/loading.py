@@ -6,6 +6,8 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
+from statecast.errors import printable
+
 if TYPE_CHECKING:
     from statecast.environment import Environment
 
@@ -53,7 +55,7 @@ def load_environment(options: argparse.Namespace) -> Environment:
 
 
 def warn(text: str) -> None:
-    print(f"statecast: warning: {text}", file=sys.stderr)
+    print(printable(f"statecast: warning: {text}"), file=sys.stderr)
 
 
 def _show_progress(text: str) -> None:

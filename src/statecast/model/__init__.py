@@ -10,6 +10,7 @@ from statecast.model.plans import Plan
 from statecast.model.types import EntityType
 from statecast.model.views import View
 from statecast.model.written import Written
+from statecast.rules.bulk import Bulk
 from statecast.rules.links import Derivation, Doubts, Link, OnDelete, Reader
 from statecast.state import State
 
@@ -30,11 +31,13 @@ class Model:
     routes: Mapping[str, Route] = field(init=False)
     derived: Mapping[str, Mapping[str, Derivation]] = field(init=False)
     doubts: Mapping[str, Doubts] = field(init=False)
+    bulk: Bulk = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "routes", {route.tool: route for route in self.capture.routes})
         object.__setattr__(self, "derived", {name: type_.derived for name, type_ in self.types.items()})
         object.__setattr__(self, "doubts", {name: type_.doubts for name, type_ in self.types.items() if type_.doubts})
+        object.__setattr__(self, "bulk", Bulk(self.derived))
 
     def serves(self, tool: str) -> bool:
         """Every read is served, if only from recordings. A write needs a plan or a handler."""
