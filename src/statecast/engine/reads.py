@@ -89,9 +89,19 @@ def is_known_absent(
     if (type_.name, where[-1][1]) in state.history.removed or missing_parent(state, type_, where[:-1]):
         return True
     named_by = where[-1][0] if isinstance(where[-1][0], tuple) else type_.id_pointers[0]
-    if has_aliases or any(state.guessed(type_.name, lambda pointer: pointer == named_by)):
+    if (
+        has_aliases
+        or (not model.strict and _is_of_another_form(model, type_, where[-1][1]))
+        or any(state.guessed(type_.name, lambda pointer: pointer == named_by))
+    ):
         return False
     return state.history.loaded or is_listed(model, state, type_, where[:-1], hidden_too=True)
+
+
+def _is_of_another_form(model: Model, type_: EntityType, name: str) -> bool:
+    """Where ids are numbers, an application may well know an entity by a word too."""
+    sample = next(iter(model.start.tables[type_.name].rows.values()), None)
+    return sample is not None and sample.key[-1].isdecimal() and not name.isdecimal()
 
 
 def _has_created(model: Model, state: State, type_: str) -> bool:
@@ -180,7 +190,8 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
         result.total, result.limit = len(page.matched), page.limit
         if line is None or is_outdated(model, state, call.tool):
             guesses += [*envelope.uncertain, *(envelope.uncertain_when_cut if page.is_cut else ())]
-            result.labelled(_is_unordered(view, page, query))
+            if _is_unordered(view, page, query):  # It decides the members only of a list that is cut.
+                guesses.append(() if page.is_cut else envelope.pointer or ())
         result.guessing(guesses, model.strict).labelled(_has_doubtful_members(view, page, query))
         return Listed(result, page.shown, page, query)
     if line is None or not line.record.succeeded:

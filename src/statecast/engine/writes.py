@@ -1,20 +1,23 @@
 """Applying a write: which entities the call is about, what happens to each, and what is answered."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple, NoReturn
 
 from statecast.capture import Record
 from statecast.engine.calls import call_for, locate
 from statecast.engine.members import Admission
-from statecast.engine.reads import equalities, is_known_absent, is_listed, is_unsettled, missing_parent
+from statecast.engine.reads import equalities, is_known_absent, is_listed, is_unsettled, missing_parent, read
 from statecast.engine.results import Result, as_recorded
 from statecast.engine.transaction import Transaction
 from statecast.errors import Refusal
 from statecast.model import Model
 from statecast.model.plans import Batch, Case, FieldRules, Form, Plan, Reply, Selector
-from statecast.model.types import where_of
+from statecast.model.types import Address, where_of
 from statecast.model.views import ListView
+from statecast.rules.edits import Add
 from statecast.rules.facts import Call, Facts, Mint, name_source
+from statecast.rules.fields import Constant
 from statecast.rules.generated import Sequence, generate
 from statecast.rules.links import Link
 from statecast.rules.pages import Habits
@@ -71,13 +74,17 @@ def _write(transaction: Transaction, plan: Plan, call: Call) -> Result:
     call = masked(call, plan.mask) if plan.mask else call
     if plan.batch:
         return _write_batch(transaction, plan, plan.batch, call)
-    if plan.selector:
+    if plan.empties is not None:
+        _empty(transaction, plan, plan.empties, call)
+    if plan.empties is not None and not plan.addresses:
+        written = []
+    elif plan.selector:
         bare = call._replace(query={})
         written = [_apply(transaction, plan, bare, each) for each in _select(transaction, plan, plan.selector, call)]
     elif (calls := split_call(call, plan.each)) is not None:
-        if not calls:
+        if not calls and plan.empties is None:
             raise Refusal("invalid_body", "the array is empty. Name at least one entity.")
-        written = [_apply(transaction, plan, each, _held(transaction, plan, each)) for each in calls]
+        written = list(_apply_each(transaction, plan, calls))
     else:
         if plan.each is not None and not plan.cases[0].reply:
             raise Refusal("invalid_body", f"{quoted(plan.each[-1]) if plan.each else 'the body'} must be an array.")
@@ -88,6 +95,23 @@ def _write(transaction: Transaction, plan: Plan, call: Call) -> Result:
     assert plan.bulk_reply
     facts = replace(written[0].facts, call=call) if written else transaction.facts(call, plan.type)
     return _answer(transaction, plan.bulk_reply, written, facts)
+
+
+def _apply_each(transaction: Transaction, plan: Plan, calls: list[Call]) -> Iterator[_Written]:
+    is_set = plan.bulk_reply and plan.bulk_reply.view and all(case.kind != "update" for case in plan.cases)
+    for call in calls:
+        held = _held(transaction, plan, call)
+        if not (held and is_set):  # A set takes a member that it already has, and stays as it is.
+            yield _apply(transaction, plan, call, held)
+
+
+def _empty(transaction: Transaction, plan: Plan, scope: Address, call: Call) -> None:
+    model, state, where = transaction.model, transaction.state, where_of(scope, call)
+    if link := missing_parent(state, model.types[plan.type], where):
+        raise Refusal("missing_entity", f"{link.target} holds nothing by that name. List it to see what it holds.")
+    transaction.tick(call.tool)
+    for entity in state.find(plan.type, where):
+        transaction.delete(entity, transaction.facts(call, plan.type, entity))
 
 
 def _held(transaction: Transaction, plan: Plan, call: Call) -> Entity | None:
@@ -140,7 +164,7 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
         if not (other := locate(transaction.state, also.type, also.addresses, call)):
             _missing(transaction, also, call)
         transaction.update(other, transaction.facts(call, also.type, other), also.cases[0].rules)
-    if case.touches or case.disturbs:
+    if case.touches or case.disturbs or case.counted_in:
         _touch(transaction, case, call, [each for each in (held, entity) if each])
     if case.kind != "delete":
         facts.reader = transaction.model.reader(transaction.state)
@@ -216,15 +240,26 @@ def _touch(transaction: Transaction, case: Case, call: Call, versions: list[Enti
         for target in targets(link) if when is None or call.get(when) is not MISSING else ():
             facts = transaction.facts(call, link.target, target)
             transaction.update(target, facts, ((clock.pointer, clock),), direct=False)
+    for link, pointer in case.counted_in:
+        step = Add(pointer, Constant(1 if case.kind == "create" else -1))
+        for target in targets(link):
+            transaction.update(target, transaction.facts(call, link.target, target), ((pointer, step),), direct=False)
     for disturbed, pointer in case.disturbs:
         for target in targets(disturbed) if disturbed else ():
             transaction.disturbed.append(transaction.doubt(target, pointer))
 
 
 def _answer(transaction: Transaction, reply: Reply, written: list[_Written], facts: Facts) -> Result:
-    body = render(reply.form, facts, transaction)
+    if reply.view:
+        listed = read(transaction.model, transaction.state, facts.call._replace(tool=reply.view, query={}, body=None))
+        return replace(listed, status=reply.record.status, record=reply.record, exact=False)
+    body, guessed = render(reply.form, facts, transaction)
+    guessed += _guesses(reply.form, written[0] if written else None)
     if reply.member and reply.members_at is not None:
-        body = put(body, reply.members_at, [render(reply.member, each.facts, transaction) for each in written])
+        members = [render(reply.member, one.facts, transaction) for one in written]
+        body = put(body, reply.members_at, [member for member, _ in members])
+        for index, (one, (_, own)) in enumerate(zip(written, members, strict=True)):
+            guessed += [(*reply.members_at, index, *place) for place in own + _guesses(reply.member, one)]
     type_ = transaction.model.types[facts.type]
     provenance: dict[str, Json] = {
         "source": "state",
@@ -239,39 +274,38 @@ def _answer(transaction: Transaction, reply: Reply, written: list[_Written], fac
             provenance["ids"] = [each.entity.key[-1] for each in written]
     location = reply.location.value(facts) if reply.location else None
     shows_doubt = any(each.entity.is_stale for each in written) and bool(reply.form.projection or reply.member)
-    result = Result.like(reply.record, body, provenance, location=location).labelled(shows_doubt)
-    result.guessing(_guesses(reply.form, written[0] if written else None, ()), transaction.model.strict)
-    if reply.member and reply.members_at is not None:
-        for index, one in enumerate(written):
-            result.guessing(_guesses(reply.member, one, (*reply.members_at, index)), transaction.model.strict)
-    return result
+    result = Result.like(reply.record, body, provenance, location=location)
+    return result.labelled(shows_doubt).guessing(guessed, transaction.model.strict)
 
 
-def _guesses(form: Form, written: _Written | None, root: Pointer) -> list[Pointer]:
-    """Where a rendered form, which stands at `root`, shows a guess."""
-    found = [root + pointer for pointer in form.uncertain]
+def _guesses(form: Form, written: _Written | None) -> list[Pointer]:
+    """Where a rendered form shows a guess."""
+    found = list(form.uncertain)
     if written is None:
         return found
     uncertain = written.facts.reader.uncertain_so_far(written.entity)
     if form.projection:
-        found += form.projection.guesses(written.facts.fields, uncertain, root + form.pointer)
+        found += form.projection.guesses(written.facts.fields, uncertain, form.pointer)
     for pointer, rule in form.slots if uncertain else ():
         inputs = [source[1:] for source in rule.reads() if source[0] == "fields"]
         if any(guess and overlap(guess, read) for guess in uncertain for read in inputs):
-            found.append(root + pointer)
+            found.append(pointer)
     return found
 
 
-def render(form: Form, facts: Facts, transaction: Transaction) -> Json:
+def render(form: Form, facts: Facts, transaction: Transaction) -> tuple[Json, list[Pointer]]:
+    """The body, and the places at which its own rules guessed."""
+    guessed: list[Pointer] = []
     body = form.projection.into(form.base, form.pointer, facts.fields) if form.projection else form.base
     for pointer, rule in form.slots:
         # What an answer generates, such as a job's number, belongs to no type.
-        about = replace(facts, type="", reader=transaction.model.reader(transaction.state))
+        about = replace(facts, type="", guessed=False, reader=transaction.model.reader(transaction.state))
         value = rule.value(about)
+        guessed += [pointer] * about.guessed
         if isinstance(rule, Sequence):
             transaction.state = transaction.state.marked(rule.mark(about), rule.next(about))
         body = put(body, pointer, value)
-    return body
+    return body, guessed
 
 
 def requests_in(batch: Batch, body: Json) -> list[tuple[str, str, Json]] | None:

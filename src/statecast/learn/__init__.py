@@ -9,6 +9,7 @@ from statecast.learn.observe import observe
 from statecast.learn.observe.batches import plan_batch
 from statecast.learn.refine import refine
 from statecast.learn.relations.aggregates import drop_disproved, find_aggregates
+from statecast.learn.relations.counts import find_counts
 from statecast.learn.relations.deletions import find_delete_policies
 from statecast.learn.relations.drift import find_drift
 from statecast.learn.relations.formulas import find_formulas
@@ -57,7 +58,9 @@ def _learn(capture: Capture, strict: bool, faults: Faults) -> Learned:
     find_aggregates(study)
     drop_disproved(study)
     views = find_views(study, faults)
-    planner = Planner(study, views, find_stamps(study), find_drift(study) if strict else {})
+    planner = Planner(
+        study, views, find_stamps(study), find_drift(study) if strict else {}, [] if strict else find_counts(study)
+    )
     built = {route.tool: _plan(study, planner, route, faults) for route in capture.routes if route.changes_state}
     plans = {tool: plan for tool, plan in built.items() if isinstance(plan, Plan)}
     plans = share_constraints(plans) if strict else with_suspicions(study, lenient(study, plans))

@@ -27,14 +27,20 @@ def presumed_causes(study: Study, model: Model, chronicle: Chronicle) -> Moved:
             said = stems(shown_name(place[-1]))
             derivation = target.derived.get(str(place[0])) if len(place) == 1 else None
             for source, tools in writers.items():
-                links = [link for link in study.links_to(target.name) if link.source == source and len(place) == 1]
+                links = [
+                    link
+                    for link in study.links_to(target.name)
+                    if link.source == source and (len(place) == 1 or source != target.name)
+                ]
                 noun = names.core(names.noun(source))
                 if isinstance(derivation, Tally):
                     is_moved = any(link.source == source for link in derivation.links) and _is_loose(derivation, said)
                 else:
                     is_count = bool(links) and said <= names.COUNTING_WORDS
                     is_moved = derivation is None and (is_count or _is_named(noun, said, bool(links)))
-                for cause in _causes(model, tools, links, bool(said - noun - names.COUNTING_WORDS)) if is_moved else ():
+                for cause in (
+                    _causes(model, tools, links, place, bool(said - noun - names.COUNTING_WORDS)) if is_moved else ()
+                ):
                     if derivation or cause not in chronicle.cleared(target.name, place):
                         presumed[target.name, place][cause] = []
     return presumed
@@ -47,17 +53,23 @@ def _is_named(noun: frozenset[str], said: frozenset[str], is_linked: bool) -> bo
 def _is_loose(tally: Tally, said: frozenset[str]) -> bool:
     """Whether a counter's name says more than its rule does, so that it may have fitted by chance."""
     explained = {word for link in tally.links for word in stems(names.noun(link.source))} | names.COUNTING_WORDS
-    return not (tally.where or tally.summed) and bool(said - explained)
+    explained |= stems(" ".join(f"{attribute} {text}" for attribute, text in tally.where))
+    return not tally.summed and bool(said - explained)
 
 
-def _causes(model: Model, tools: list[str], links: list[Link], is_conditional: bool) -> Iterator[Cause]:
+def _causes(model: Model, tools: list[str], links: list[Link], place: Pointer, is_conditional: bool) -> Iterator[Cause]:
     for tool in tools:
         cases = model.plans[tool].cases
+        counted = {pair for case in cases for pair in case.counted_in}
         written = {pointer for case in cases for pointer, _ in case.rules}
         counts = is_conditional or any(case.kind != "update" for case in cases)
         if not links and counts:
             yield Cause(DISTANT, tool)
-        yield from (Cause(NEIGHBOUR, tool, link) for link in links if counts or link.field in written)
+        yield from (
+            Cause(NEIGHBOUR, tool, link)
+            for link in links
+            if (counts and (link, place) not in counted) or (link.field in written and not counts)
+        )
 
 
 def _summaries(target: Subject) -> list[Pointer]:

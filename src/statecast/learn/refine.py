@@ -21,9 +21,10 @@ from statecast.learn.verdicts import Learned, Verdict, effect_of, withheld, with
 from statecast.model import Model
 from statecast.model.plans import Plan
 from statecast.model.types import EntityType
-from statecast.model.views import View
+from statecast.model.views import ListView, View
 from statecast.rules.generated import Clock
 from statecast.rules.links import Doubts, Link
+from statecast.rules.pages import Distinct, Share
 from statecast.state import State
 from statecast.values import Pointer, overlap
 
@@ -56,7 +57,8 @@ def refine(
         verdicts[tool] = replace(verdicts[tool], plan=plan, moves=_moves(tool, moved))
     unfollowed = unfollowed_fields(study, plans)
     types = {name: _with_doubts(type_, moved, unfollowed.get(name, {})) for name, type_ in model.types.items()}
-    views = {tool: _doubting(tool, view, found) for tool, view in model.views.items()}
+    views = {tool: _doubting(tool, view, types[view.type], found) for tool, view in model.views.items()}
+    types = {name: _with_hidden(type_, views) for name, type_ in types.items()}
     related = {tool: writes - tested_writes(study, model, tool) for tool, writes in model.related.items()}
     model = replace(
         model, types=types, views=views, plans=plans, start=_start(study, model, found, moved), related=related
@@ -123,9 +125,22 @@ def _with_doubts(type_: EntityType, moved: Moved, unfollowed: Doubts) -> EntityT
     return replace(type_, doubts=doubts)
 
 
-def _doubting(tool: str, view: View, found: Audit) -> View:
+def _doubting(tool: str, view: View, type_: EntityType, found: Audit) -> View:
     doubts = {place: frozenset(writes) for (name, place), writes in found.misanswered.items() if name == tool}
+    for envelope in view.envelopes if isinstance(view, ListView) else ():
+        for place, measure in envelope.measures:
+            columns = measure.condition.columns if isinstance(measure, Share) else ()
+            for column in (measure.column,) if isinstance(measure, Distinct) else columns:
+                doubts.update(
+                    (place, tools) for field, tools in type_.doubts.items() if field[:1] == column.pointer[:1]
+                )
     return replace(view, doubts=doubts) if doubts else view
+
+
+def _with_hidden(type_: EntityType, views: dict[str, View]) -> EntityType:
+    """A list that was wrong before any write does not tell which entities the application lacks."""
+    is_wrong = any(view.type == type_.name and view.doubts.get(()) == frozenset() for view in views.values())
+    return replace(type_, covers=dict.fromkeys(type_.covers, False)) if is_wrong else type_
 
 
 def _start(study: Study, model: Model, found: Audit, moved: Moved) -> State:

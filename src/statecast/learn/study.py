@@ -78,6 +78,11 @@ class Subject:
         several = (shown for shown in self.seen.shown if len({s.key for r in shown.readings for s in r.sightings}) > 1)
         return {name for shown in several for name in shown.names} - self.optional
 
+    @cached_property
+    def first_keys(self) -> dict[str, Key]:
+        """By id, the key under which each entity was first seen."""
+        return {life.first_key[-1]: life.first_key for life in reversed(self.lives)}
+
     def is_initial(self, record: Record) -> bool:
         return record.end <= self.window
 

@@ -51,6 +51,7 @@ class Reply:
     location: Rule | None = None
     members_at: Pointer | None = None  # In a bulk write, the array with an element for each entity.
     member: Form | None = None
+    view: str | None = None  # The list that it answers with, as that is afterwards.
 
 
 class Touch(NamedTuple):
@@ -97,6 +98,7 @@ class Case:
     # What it changes by no known rule: a place in the entity, or in those that a link names. Empty for the whole.
     disturbs: tuple[tuple[Link | None, Pointer], ...] = ()
     spawns: tuple[Spawn, ...] = ()
+    counted_in: tuple[tuple[Link, Pointer], ...] = ()  # Numbers of other entities that go up or down by this one.
 
 
 class Selector(NamedTuple):
@@ -126,6 +128,7 @@ class Plan:
     addresses: tuple[Address, ...] = ()  # Empty when the application names the new entity.
     each: Pointer | None = None  # The array in the body whose elements are written one by one.
     selector: Selector | None = None
+    empties: Address | None = None  # The collection whose entities it first removes.
     batch: Batch | None = None
     also: Plan | None = None  # The update of a second entity that the call names.
     mask: str | None = None  # The query argument that names the only members to take.
@@ -140,4 +143,12 @@ class Plan:
     @property
     def effect(self) -> str:
         kinds = {case.kind for case in self.cases}
-        return "batch" if self.batch else "delete" if "delete" in kinds else "upsert" if len(kinds) > 1 else kinds.pop()
+        return (
+            "batch"
+            if self.batch
+            else "delete"
+            if "delete" in kinds and "create" not in kinds
+            else "upsert"
+            if len(kinds) > 1
+            else kinds.pop()
+        )

@@ -118,13 +118,13 @@ def _set_other_spellings_aside(lives: list[Life], steps: list[Step], own: dict[R
     inner: set[Pointer] = set()
     for life in lives:
         for step, read in pairwise(life.events):
-            if not (isinstance(step, Step) and isinstance(read, Sighting)) or read.shown.place.is_list:
+            if not (isinstance(step, Step) and isinstance(read, Sighting)):
                 continue
             for name in step.shown.keys() & read.fields.keys():
                 answered, shown = step.shown[name], read.fields[name]
-                if isinstance(answered, dict) and isinstance(shown, dict) and shown:
+                if isinstance(answered, dict) and isinstance(shown, dict) and shown and not read.shown.place.is_list:
                     inner.update((name, member) for member in answered.keys() - shown.keys())
-                elif answered and shown and kind_of(answered) != kind_of(shown):
+                elif answered and shown and kind_of(answered) != kind_of(shown) and name not in read.shown.renamed:
                     own[step.route].add(name)
     inner -= {pointer for life in lives for each in life.sightings if inner for pointer, _ in nodes(each.fields, 2)}
     for step in steps:

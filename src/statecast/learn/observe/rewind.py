@@ -56,7 +56,7 @@ class _Origins:
         first = life.events[0]
         if (isinstance(first, Step) and first.kind == "create") or all(_is_partial(each) for each in life.events):
             return False
-        if looks_random(life.first_key[-1]) and self._first_keys[life.first_key[-1]] != life.first_key:
+        if looks_random(life.first_key[-1]) and self.subject.first_keys[life.first_key[-1]] != life.first_key:
             return False  # The same entity under another name of its collection.
         if not life.fields and first.record.method != "DELETE":
             return False
@@ -76,10 +76,6 @@ class _Origins:
                 is_local = getattr(clock[1], "zone", "Z") == ""
                 return clock[0], max(clock[1].resolution, names.ZONE_SPAN if is_local else 0)
         return None
-
-    @cached_property
-    def _first_keys(self) -> dict[str, Key]:
-        return {life.first_key[-1]: life.first_key for life in reversed(self.subject.lives)}
 
     @cached_property
     def _unexplained(self) -> list[Record]:
@@ -136,9 +132,12 @@ class _Origins:
         )
 
     def _was_missed(self, life: Life) -> bool:
-        """Whether the very list that shows it had been read without it."""
+        """Whether a list had been read without it: the very one that shows it, or one with no cause to hide it."""
         first = life.events[0]
         entity = Entity("", life.first_key, life.fields)
+        may_hide = any(
+            isinstance(value, bool) or stems(name) & names.STATUS_WORDS for name, value in life.fields.items()
+        )
         for shown in self.subject.seen.shown:
             for reading in shown.readings if shown.place.is_list else ():
                 if reading.record.position >= first.record.position or reading.cut_down:
@@ -146,6 +145,8 @@ class _Origins:
                 if not entity.meets(where_of(shown.place.addresses[0], reading.call)):
                     continue
                 asked = free_arguments(shown.place, reading.call)
+                if not (asked or may_hide or any(each.shown.place.is_list for each in life.sightings)):
+                    return True
                 for later in life.sightings:
                     call = recorded_call(shown.place.route, later.record) if later.shown is shown else None
                     if call and free_arguments(shown.place, call) == asked and not life.steps:

@@ -107,6 +107,9 @@ class Stepper:
         roster = self.rosters[target.draft.name]
         if target.filtered:
             return _of_filter(roster, Step(record, route, target, call, answer))
+        emptied = _of_emptying(roster, Step(record, route, target, call, MISSING, "delete")) if target.empties else []
+        if target.empties and not target.addresses:
+            return emptied
         call = call if self.strict else masked(call, names.mask_of(route))
         calls = split_call(call, target.each)
         parts = [(call, answer)] if calls is None else zip(calls, _elements(target, calls, answer), strict=True)
@@ -121,7 +124,7 @@ class Stepper:
             else:
                 _find_created(roster, step)
             roster.note(step)
-        return steps
+        return emptied + steps
 
 
 def _elements(target: Target, calls: list[Call], answer: Json) -> list[Json]:
@@ -152,6 +155,8 @@ def _creates(roster: Roster, step: Step, key: Key) -> bool:
     """Whether an entity that no read showed is new: the status says so, or an earlier list would have shown it."""
     if step.route.method not in ("POST", "PUT") or roster.draft.is_document:
         return False
+    if step.target.empties:
+        return True
     if step.target.is_action:
         return bool(step.in_bulk and stems(names.noun(step.route.template)) & names.CREATE_WORDS)
     return (
@@ -238,6 +243,20 @@ def _newly_listed(roster: Roster, step: Step, scope: Where) -> str | None:
         if best := [id_ for id_, score in scores.items() if score == max(scores.values())]:
             return best[0] if len(best) == 1 and (len(scores) == 1 or scores[best[0]]) else None
     return None
+
+
+def _of_emptying(roster: Roster, outer: Step) -> list[Step]:
+    where = where_of(outer.target.scope, outer.call)
+    held = [key for key, fields in roster.known_before(outer.record).items() if Entity("", key, fields).meets(where)]
+    bare = outer.call._replace(body=None)
+    steps = [
+        replace(outer, call=bare, old_key=key, after={}, before={}, in_bulk=True)
+        for key in held
+        if roster.alive(whole(key), outer.record)
+    ]
+    for step in steps:
+        roster.note(step)
+    return steps
 
 
 def _of_filter(roster: Roster, outer: Step) -> list[Step]:

@@ -19,6 +19,8 @@ from statecast.state import Attribute, Key
 from statecast.values import Json, Pointer, at, leaves, nodes, spread, text_of
 from statecast.values.words import akin, looks_random, singular, stems
 
+_RECEIPT_MEMBERS = 3  # An answer with more is an entity of its own, whose small id proves nothing.
+
 
 @dataclass(frozen=True)
 class Target:
@@ -28,6 +30,7 @@ class Target:
     each: Pointer | None = None
     is_action: bool = False  # A verb or a part of the entity, not a plain write of its members.
     filtered: bool = False
+    empties: bool = False  # It first removes all that its scope holds.
     also: Target | None = None  # Another entity that the same members name more exactly.
 
     @property
@@ -117,6 +120,10 @@ def _at_collection(register: Register, route: Route, calls: Answered) -> Target 
         return None
     listed = any(isinstance(call.body, list) for _, call in calls)
     named = _in_body(register, route, calls, distinctive=False, new_too=True)
+    if route.method == "DELETE" and all(not (call.query or call.body) for _, call in calls):
+        return Target(seen, scope=scope, empties=True)
+    if named and route.method == "PUT" and scope and _sends_names(named, calls):
+        return replace(named, scope=scope, empties=True)
     if named and (route.method != "POST" or named.each is not None):
         return named
     if (
@@ -130,11 +137,17 @@ def _at_collection(register: Register, route: Route, calls: Answered) -> Target 
     return None
 
 
+def _sends_names(target: Target, calls: Answered) -> bool:
+    arrays = (at(call.body, target.each or ()) for _, call in calls)
+    return target.each is not None and all(isinstance(sent, list) and all(map(shapes.is_name, sent)) for sent in arrays)
+
+
 def _array_of_objects(calls: Answered, draft: Draft) -> Pointer | None:
     """The member in which a bulk create sends its entities, if that is all that its body holds."""
     body = calls[0][1].body
     if isinstance(body, dict) and len(body) == 1 and not any(body.keys() & each for each in draft.pool.values()):
-        return shapes.array_place(body, names.noun(draft.name))
+        place = shapes.array_place(body, names.noun(draft.name))
+        return place if place and len(at(body, place[:-1])) == 1 else None
     return None
 
 
@@ -256,10 +269,11 @@ def _newly_named(register: Register, route: Route, record: Record) -> Sighting |
     for name, id_ in lone_ids(record):
         first = register.is_new(((draft.id_part, id_),), record)
         noun = names.noun(draft.name)
-        related = (
-            looks_random(id_) or akin(noun, name) or any(akin(noun, each) for each in names.literals(route.template))
+        is_named = akin(noun, name) or any(
+            akin(noun, word) for word in names.literals(route.template.rpartition("}")[2])
         )
-        if first and (related or first.record.position == record.position + 1):
+        is_alone = len(nodes(record.answer, 1)) <= _RECEIPT_MEMBERS
+        if first and (looks_random(id_) or is_named or (is_alone and first.record.position == record.position + 1)):
             return first
     return None
 

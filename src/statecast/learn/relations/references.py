@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from statecast.learn import names
@@ -20,7 +22,8 @@ from statecast.values import MISSING, Json, Pointer, at, nodes, same, text_of
 from statecast.values.words import akin, looks_random, stems
 
 
-class Handle(NamedTuple):
+@dataclass(eq=False)
+class Handle:
     """An attribute that tells one type's entities apart, with the entity for each value."""
 
     subject: Subject
@@ -28,9 +31,14 @@ class Handle(NamedTuple):
     name: str
     keys: dict[str, set[Key]]
 
-    @property
+    @cached_property
     def is_scoped(self) -> bool:
-        return any(len({key[:-1] for key in keys}) > 1 for keys in self.keys.values())
+        repeats = any(len({key[:-1] for key in keys}) > 1 for keys in self.keys.values())
+        return repeats and not self.is_random
+
+    @cached_property
+    def is_random(self) -> bool:
+        return 2 * sum(map(looks_random, self.keys)) > len(self.keys)
 
 
 class Pair(NamedTuple):
@@ -163,7 +171,11 @@ def _plain(
             about >= noun or len(texts) > 1 or akin(names.noun(subject.name), names.noun(handle.subject.name))
         )
         own_parent = handle.subject is subject and about == {"parent"}
-        if ((named or own_parent) and _mostly(texts, handle)) or all(map(looks_random, texts)):
+        if (
+            ((named or own_parent) and _mostly(texts, handle))
+            or all(map(looks_random, texts))
+            or (handle.is_random and texts <= handle.keys.keys())
+        ):
             ranked.append((about != noun, not named, len(ranked), handle))
     return _link(subject, pointer, min(ranked)[-1], many, False) if ranked else None
 

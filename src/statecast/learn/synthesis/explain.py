@@ -53,11 +53,14 @@ class Explainer:
         # A value can only be built around shorter ones.
         for field in sorted(later, key=lambda each: len(each.values[0]) if each.kind == "string" else 0):
             if rule := self._dependent(field) or self._guessed(field):
-                self.rules[field.pointer] = Guess(rule) if self.may_guess and is_weak(field, rule, self.rules) else rule
+                self.rules[field.pointer] = self._weighed(field, rule)
                 is_input = isinstance(rule, Generated | Follow) or field.is_identity
                 self.ready += [field.pointer] if is_input and not self.in_answer else []
             else:
                 self.unexplained.append(field.pointer)
+
+    def _weighed(self, field: Field, rule: Rule) -> Rule:
+        return Guess(rule) if not self.study.strict and is_weak(field, rule, self.rules) else rule
 
     def _guessed(self, field: Field) -> Rule | None:
         """A rule may hold whenever its member is sent, so that only the other calls need a guess."""
@@ -121,7 +124,7 @@ class Explainer:
             if otherwise := self._otherwise(unsent) or (
                 guessing and (self._dependent(unsent) or guess(unsent, others))
             ):
-                return IfSent(source, rule, otherwise)
+                return IfSent(source, rule, self._weighed(unsent, otherwise))
         return None
 
     def _contested(self, field: Field, source: Source, rule: Rule) -> Rule:
@@ -165,7 +168,7 @@ class Explainer:
                 inner = self._field((*field.pointer, index, name), field.examples)
                 if not (rule := self._independent(inner) or _first(inner, proposals.DEPENDENT)):
                     return None
-                members[name] = rule
+                members[name] = self._weighed(inner, rule)
             elements.append(Compose(members))
         return Elements(tuple(elements))
 

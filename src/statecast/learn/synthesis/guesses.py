@@ -14,7 +14,7 @@ from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import Constant, IfSent, Keep, Take, Template, token
 from statecast.rules.generated import Token
 from statecast.rules.guesses import Guess
-from statecast.values import MISSING, Pointer, at, kind_of, text_of
+from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import looks_random
 
@@ -76,8 +76,10 @@ def is_weak(field: Field, rule: Rule, rules: Mapping[Pointer, Rule]) -> bool:
     """Whether a rule fits every example and is yet likely to be wrong on the next call."""
     if isinstance(rule, Token):  # It may as well be a digest, which the application would give again.
         return bool(rule.alphabets) and not (field.is_identity or names.says_secret(field.name))
-    if field.updating or field.is_identity:
+    if field.is_identity:
         return False
+    if field.updating or field.in_answer:
+        return isinstance(rule, Constant) and len(field.examples) == 1 and _is_particular(field, rule.constant)
     if isinstance(rule, Template):
         return _holds_anothers_text(field, rule)
     if isinstance(rule, Constant) and len(field.pointer) > 1 and not is_blank(rule.constant):
@@ -85,6 +87,17 @@ def is_weak(field: Field, rule: Rule, rules: Mapping[Pointer, Rule]) -> bool:
         if any(names.is_handle(other[-1]) for other in siblings) and not isinstance(rule.constant, bool):
             return True  # It describes whatever the call names, and every recorded call named the same.
     return _is_chance_constant(field, rule)
+
+
+def _is_particular(field: Field, value: Json) -> bool:
+    """Whether a value belongs to one call: a number, a token, a time, or the entity's own words."""
+    if kind_of(value) == "number":
+        return value not in (0, 1, field.step.record.status)
+    if not isinstance(value, str):
+        inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        return any(_is_particular(field, member) for member in inner)
+    own = (text for _, text in nodes(field.facts.fields, 2) if isinstance(text, str) and len(text) > 7)
+    return looks_random(value) or bool(read_clock(value)) or (field.in_answer and any(text in value for text in own))
 
 
 def _holds_anothers_text(field: Field, rule: Template) -> bool:

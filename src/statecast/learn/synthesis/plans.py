@@ -19,13 +19,13 @@ from statecast.learn.synthesis.rejections import with_constraints
 from statecast.learn.synthesis.replies import find_bulk_reply, find_reply
 from statecast.learn.synthesis.side_effects import Stamps, find_spawns, find_touches
 from statecast.learn.views.filters import signs_in
-from statecast.model.plans import Case, Guard, Kind, Plan, Selector
+from statecast.model.plans import Case, Form, Guard, Kind, Plan, Reply, Selector
 from statecast.model.views import ItemView, ListView, View
 from statecast.rules.facts import Rule, Source
 from statecast.rules.generated import Token
 from statecast.rules.links import Link
 from statecast.rules.roles import Expression, Filter, Role
-from statecast.values import MISSING, Pointer, text_of
+from statecast.values import MISSING, Pointer, same, text_of
 from statecast.values.words import stems
 
 
@@ -35,6 +35,7 @@ class Planner:
     views: dict[str, View]
     stamps: Stamps
     drift: Drift
+    counts: list[tuple[Link, Pointer]]
 
     def plan(self, route: Route, target: Target) -> Plan | Withheld:
         if withheld := _unusable(route, target):
@@ -61,10 +62,28 @@ class Planner:
             target.each if bulk else None,
             selector,
             also=also if isinstance(also, Plan) and also.effect == "update" else None,
+            empties=target.scope if target.empties else None,
             mask=None if self.study.strict else names.mask_of(route),
-            bulk_reply=find_bulk_reply(self.study, subject, bulk) if bulk else None,
+            bulk_reply=self._listing(route, subject) or find_bulk_reply(self.study, subject, bulk) if bulk else None,
         )
         return with_constraints(self.study, route, target, plan, self._item_absence(subject))
+
+    def _listing(self, route: Route, subject: Subject) -> Reply | None:
+        """For a write that answers with its whole collection, just as the next read shows it."""
+        shown = next((each for each in subject.seen.shown if each.place.route.template == route.template), None)
+        records = [record for record in route.records if record.succeeded and record.answer]
+        if not (shown and shown.place.is_list and shown.place.route.tool in self.views and records):
+            return None
+        following = {
+            reading.record.position - 1: reading.record for reading in shown.readings if not reading.call.query
+        }
+        pairs = [(record, following[record.position]) for record in records if record.position in following]
+        is_list = pairs and all(same(write.answer, read.answer) for write, read in pairs)
+        return (
+            Reply(records[0], Form(None), view=shown.place.route.tool)
+            if is_list and subject.seen.draft.id_part
+            else None
+        )
 
     def _item_absence(self, subject: Subject) -> Record | None:
         items = (view for view in self.views.values() if isinstance(view, ItemView) and view.type == subject.name)
@@ -99,6 +118,7 @@ class Planner:
             reply=find_reply(self.study, subject, single) if single else None,
             touches=find_touches(self.study, self.stamps, [each.step for each in examples]),
             disturbs=self._disturbed(subject, case, examples[0].step.route) if self.study.strict else (),
+            counted_in=tuple(each for each in self.counts if each[0].source == subject.name and kind != "update"),
             spawns=find_spawns(self.study, examples) if kind == "create" else (),
         )
 
@@ -136,7 +156,7 @@ def _unusable(route: Route, target: Target) -> Withheld | None:
     if not (bodies := [each.body for each in succeeded if not each.body_problem]):
         return Withheld("body-unusable", succeeded[0].body_problem or "")
     named_alone = route.method == "PUT" and bool(target.addresses) and bodies == [None] * len(bodies)
-    any_json = route.method == "DELETE" or target.is_action or target.each == () or named_alone
+    any_json = target.empties or route.method == "DELETE" or target.is_action or target.each == () or named_alone
     if not (isinstance(bodies[0], dict) or (any_json and not isinstance(bodies[0], str))):
         return Withheld("body-unusable", "the request body is not a JSON object")
     return None

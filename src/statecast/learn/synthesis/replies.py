@@ -81,7 +81,9 @@ def _form(study: Study, subject: Subject, examples: list[Example], answers: list
         for at, r in rules.items()
         if not isinstance(r, Constant) or (place is not None and at[: len(place)] == place)
     ]
-    uncertain = (at for at in explainer.unexplained if not is_minted(at[1:], [each.want(at) for each in tests]))
+    uncertain = [
+        at for at in explainer.unexplained if not (study.strict and is_minted(at[1:], [e.want(at) for e in tests]))
+    ]
     return Form(answers[0], place or (), projection, tuple(slots), tuple(at[1:] for at in uncertain))
 
 

@@ -48,7 +48,9 @@ def projection_of(
     projection = Projection(kept, frozenset(map(shown_name, needed)))
     if study.strict:
         return projection
-    untested = frozenset(name for name in unshown if names and name not in subject.sent)
+    untested = frozenset(
+        name for name in unshown if names and name not in {*subject.sent, *subject.optional, *subject.derived}
+    )
     return replace(projection, usual=usual_values(subject, needed), untested=untested)
 
 

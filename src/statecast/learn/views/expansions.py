@@ -34,7 +34,7 @@ def find_expansions(study: Study, subject: Subject, shown: Shown) -> dict[Source
     for (source, text), samples in groups.items():
         if found := _explained(study, subject, samples):
             tables.setdefault(source, {})[text] = tuple(found.items())
-    for reading in (each for each in shown.readings if not each.shaping):
+    for reading in (each for each in shown.readings if each.sightings and not each.shaping):
         for source in tables.keys() & free_arguments(shown.place, reading.call).keys():
             tables[source] = dict.fromkeys(texts_of(reading.call.get(source)), ()) | tables[source]
     return {source: Expand(table) for source, table in tables.items()}

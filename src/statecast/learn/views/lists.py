@@ -9,30 +9,34 @@ from statecast.capture import Route
 from statecast.engine.calls import recorded_call
 from statecast.engine.reads import equalities
 from statecast.gate.taint import are_related
-from statecast.learn.observe.sightings import Shown
+from statecast.learn.observe.sightings import Reading, Shown
 from statecast.learn.observe.survey.places import Place, stem_of
 from statecast.learn.study import Study, Subject
 from statecast.learn.views.arguments import RoleFinder, paging_of, sorts
-from statecast.learn.views.common import absence_of, is_served, lines_of, needed_of, projected_keys, projection_for
+from statecast.learn.views.common import absence_of, lines_of, needed_of, projected_keys, projection_for
 from statecast.learn.views.envelopes import default_limit, find_envelopes, members_of, points_onward, reports_more
 from statecast.learn.views.expansions import find_expansions
 from statecast.learn.views.orders import find_hidden, find_order, place_pools
-from statecast.learn.views.selections import find_selections
+from statecast.learn.views.selections import find_selections, proposed_selections
 from statecast.learn.views.trials import Trial, columns_of, trials_of
 from statecast.model.views import Envelope, Line, ListView, View, line_of
 from statecast.rules.conditions import Column
 from statecast.rules.facts import Source
 from statecast.rules.pages import Figure, Habits, Page
-from statecast.rules.roles import Query, Role
-from statecast.values import leaves, text_of
-from statecast.values.words import words
+from statecast.rules.roles import Query, Role, understand
+from statecast.state import Entity
+from statecast.values import Json, leaves, text_of
+from statecast.values.words import looks_random, words
 
 _TOTAL = Figure("the number that match")
 
 
 def list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
-    place, columns, given = shown.place, columns_of(subject), find_expansions(study, subject, shown)
-    trials = [each for each in trials_of(study, subject, shown) if is_served(each.reading, given)]
+    place, columns, projection = shown.place, columns_of(subject), projection_for(study, subject, shown)
+    given: dict[Source, Role] = {**find_expansions(study, subject, shown)}
+    selecting = {} if study.strict else proposed_selections(shown, projection)
+    given |= selecting
+    trials = [each for each in trials_of(study, subject, shown) if understand(given, _shaping(each.reading))]
     if not trials:
         return None
     habits = _habits(study, subject, place, columns, trials, given)
@@ -48,7 +52,7 @@ def list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
             }
             cover = frozenset(trial.where) | narrowing
             subject.covers[cover] = not habits.hides(query) or subject.covers.get(cover, False)
-    projection = projection_for(study, subject, shown)
+    roles = {source: role for source, role in roles.items() if source not in selecting}
     roles.update(find_selections(study, subject, shown, projection, habits, dict(roles)))
     return ListView(
         type=subject.name,
@@ -66,12 +70,21 @@ def list_view(study: Study, subject: Subject, shown: Shown) -> ListView | None:
     )
 
 
+def _shaping(reading: Reading) -> dict[Source, Json]:
+    return {source: reading.call.get(source) for source in reading.shaping}
+
+
 def _misses_nothing(study: Study, subject: Subject, trial: Trial) -> bool:
     """Whether a later list tells what the application began with: no unexplained delete came before it."""
+    if study.strict or any(_is_known_elsewhere(subject, entity) for entity in trial.listed):
+        return False
     earlier = (record for record in study.unmodelled if record.position < trial.record.position)
-    return not (
-        study.strict or any(each.method == "DELETE" and are_related(each.path, subject.name) for each in earlier)
-    )
+    return not any(each.method == "DELETE" and are_related(each.path, subject.name) for each in earlier)
+
+
+def _is_known_elsewhere(subject: Subject, entity: Entity) -> bool:
+    """Whether it was first seen in another collection, so that this one is a second name for that."""
+    return looks_random(entity.key[-1]) and subject.first_keys.get(entity.key[-1], entity.key) != entity.key
 
 
 def _habits(
@@ -105,7 +118,11 @@ def _narrowed(
 ) -> list[Trial]:
     """Where every call filters, the lists with their pools cut down by the filters that the initial ones show."""
     roles = RoleFinder(
-        subject, columns, habits, [each for each in trials if each.initial or not study.strict], study.strict
+        subject,
+        columns,
+        habits,
+        [each for each in trials if each.initial] or ([] if study.strict else trials),
+        study.strict,
     ).find(given)
     pages = ((each, found[1]) for each in trials if (found := each.run(habits, roles)))
     return [replace(each, pool=list(page.matched)) for each, page in pages if not (page.offset or page.has_more)]

@@ -28,14 +28,23 @@ def find_selections(
         ours = [query.selected(projection.of(reader.complete(each))) for each in page.shown]
         return same(ours, shown.place.objects(reading.record))
 
+    for source, role in proposed_selections(shown, projection).items():
+        outcomes = {reproduces(each, {**roles, source: role}) for each in _asking(shown)[source]}
+        if True in outcomes and False not in outcomes:
+            yield source, role
+
+
+def proposed_selections(shown: Shown, projection: Projection) -> dict[Source, Select]:
+    proposed = {}
+    for source, (first, *_) in _asking(shown).items():
+        unasked = set(next(iter(shown.place.objects(first.record)), ())) - set(names_in(first.call.get(source)))
+        proposed[source] = Select(frozenset(projection.names), frozenset(unasked))
+    return proposed
+
+
+def _asking(shown: Shown) -> dict[Source, list[Reading]]:
     asking: dict[Source, list[Reading]] = {}
     for reading in (each for each in shown.readings if each.cut_down):
         for source in (each for each in reading.shaping if projects(each, reading.call.get(each))):
             asking.setdefault(source, []).append(reading)
-    for source, readings in asking.items():
-        first = readings[0]
-        unasked = set(next(iter(shown.place.objects(first.record)), ())) - set(names_in(first.call.get(source)))
-        role = Select(frozenset(projection.names), frozenset(unasked))
-        outcomes = {reproduces(each, {**roles, source: role}) for each in readings}
-        if True in outcomes and False not in outcomes:
-            yield source, role
+    return asking

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from statecast.capture import Record
 from statecast.learn.observe.sightings import Reading, Shown, free_arguments
+from statecast.learn.observe.survey.places import complete, key_in
 from statecast.learn.study import Study, Subject
 from statecast.model.types import where_of
 from statecast.model.views import line_of
@@ -62,13 +63,16 @@ def trials_of(study: Study, subject: Subject, shown: Shown) -> list[Trial]:
     for reading in earlier + later[:: len(later) // _MOST_LATER_READS + 1]:
         state, unsure = study.moment(reading.record)
         listed = [entity for each in reading.sightings if (entity := state.get(subject.name, each.key))]
-        if reading.cut_down or len(listed) != len(shown.place.objects(reading.record)):
+        if reading.cut_down and not study.strict:
+            keys = (complete(key_in(shown.place, reading.call, found)) for found in shown.place.objects(reading.record))
+            listed = [entity for key in keys if key and (entity := state.get(subject.name, key))]
+        if (reading.cut_down and study.strict) or len(listed) != len(shown.place.objects(reading.record)):
             continue
-        where, keys = where_of(shown.place.addresses[0], reading.call), {entity.key for entity in listed}
+        where, held = where_of(shown.place.addresses[0], reading.call), {entity.key for entity in listed}
         pool = [
             each
             for each in state.find(subject.name, where)
-            if each.key in keys
+            if each.key in held
             or (
                 not (each.uncertain or (subject.name, each.key) in unsure)
                 and reading.record.position < lost.get(each.key, math.inf)

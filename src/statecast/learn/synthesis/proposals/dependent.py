@@ -72,10 +72,13 @@ def templates(field: Field) -> Iterator[Rule]:
     own: list[Source] = [("fields", *pointer) for pointer in field.ready]
     path: list[Source] = [("path", part) for part in range(len(facts.call.path))]
     primary = [source for source, _ in nodes(facts.primary, 1, ("primary",))]
-    texts = {s: list(map(text_of, field.sent(s))) for s in (*own, *path, *primary) if shapes.is_name(facts.get(s))}
+    old: list[Source] = [("before", *field.pointer)] if field.updating and not field.study.strict else []
+    texts = {
+        s: list(map(text_of, field.sent(s))) for s in (*own, *path, *primary, *old) if shapes.is_name(facts.get(s))
+    }
     sent = {*facts.call.path, *(text_of(value) for _, value in nodes(facts.call.body, 3))}
     free = [source for source in texts if source[1:] in ids or (source in own and texts[source][0] not in sent)]
-    if template := induce(field.values, texts, free + (path if field.in_answer else [])):
+    if template := induce(field.values, texts, free + old + (path if field.in_answer else [])):
         yield template
 
 
