@@ -147,7 +147,7 @@ def record(recipe, scratch):
     if hasattr(recipe, "seed"):
         with running(recipe, data) as api:
             recipe.seed(api)
-    shutil.copytree(data, seeded, symlinks=True)
+    shutil.copytree(data, seeded, symlinks=True, ignore=shutil.ignore_patterns("*socket"))
     restarts = []
     for take, calls in ("capture", recipe.capture), ("probe", recipe.probe), ("rerun", recipe.probe):
         time.sleep(1.5)  # A clock that counts in seconds must differ from one take to the next.
