@@ -160,6 +160,7 @@ def is_listed(model: Model, state: State, type_: EntityType, where: Where, hidde
             if (lifted := type_.covers.get(frozenset(part))) is not None and (lifted or not hidden_too):
                 return True
     given = dict(where)
+    given |= {part: given[pointer] for part, pointer in enumerate(type_.scope_fields) if pointer in given and pointer}
     scope = tuple(given.get(part, "") for part in range(len(type_.scope_fields)))
     for link in type_.links:
         parent = link.named(state, given[link.attribute], scope) if link.attribute in given else None

@@ -17,7 +17,7 @@ from statecast.model.types import Address, where_of
 from statecast.model.views import ListView
 from statecast.rules.edits import Add
 from statecast.rules.facts import Call, Facts, Mint, name_source
-from statecast.rules.fields import Constant
+from statecast.rules.fields import Constant, Take
 from statecast.rules.generated import Sequence, generate
 from statecast.rules.links import Link
 from statecast.rules.pages import Habits
@@ -124,7 +124,7 @@ def _held(transaction: Transaction, plan: Plan, call: Call) -> Entity | None:
 def _select(transaction: Transaction, plan: Plan, selector: Selector, call: Call) -> list[Entity]:
     model, state, where = transaction.model, transaction.state, where_of(selector.address, call)
     query = understand(selector.roles, arguments_of(call._replace(body=None)))
-    if query is None or not query.conditions:
+    if query is None or (selector.roles and not query.conditions):
         names = ", ".join(quoted(source[-1]) for source in selector.roles)
         raise Refusal("invalid_argument", f"this write needs a filter that the capture explains: {names}.")
     if not is_listed(model, state, model.types[plan.type], where + equalities(query), hidden_too=True):
@@ -301,6 +301,8 @@ def render(form: Form, facts: Facts, transaction: Transaction) -> tuple[Json, li
         # What an answer generates, such as a job's number, belongs to no type.
         about = replace(facts, type="", guessed=False, reader=transaction.model.reader(transaction.state))
         value = rule.value(about)
+        if value is MISSING and isinstance(rule, Take) and rule.source[0] == "fields" and facts.may_guess:
+            value, about.guessed = at(form.base, pointer), True  # An entity from before the recording lacks it.
         guessed += [pointer] * about.guessed
         if isinstance(rule, Sequence):
             transaction.state = transaction.state.marked(rule.mark(about), rule.next(about))
@@ -316,7 +318,7 @@ def requests_in(batch: Batch, body: Json) -> list[tuple[str, str, Json]] | None:
     merged = [(defaults if isinstance(defaults, dict) else {}) | each for each in requests]
     if not all(isinstance(each.get("method"), str) and isinstance(each.get(batch.url), str) for each in merged):
         return None
-    return [(each["method"].upper(), each[batch.url], each.get(batch.body)) for each in merged]
+    return [(each["method"].upper(), batch.prefix + each[batch.url], each.get(batch.body)) for each in merged]
 
 
 def _write_batch(transaction: Transaction, plan: Plan, batch: Batch, call: Call) -> Result:
@@ -341,7 +343,11 @@ def _write_batch(transaction: Transaction, plan: Plan, batch: Batch, call: Call)
         stale |= () in inner_plan.uncertain or "stale" in result.provenance
         here = (*batch.results, len(results), batch.result_body)
         uncertain += [here + pointer for pointer in (*result.uncertain, *inner_plan.uncertain)]
-        members = {batch.result_body: result.body, batch.result_url: url, batch.result_status: result.status}
+        members = {
+            batch.result_body: result.body,
+            batch.result_url: url.removeprefix(batch.prefix),
+            batch.result_status: result.status,
+        }
         results.append(reply.member.base | {name: value for name, value in members.items() if name})
     body = put(reply.form.base, batch.results, results)
     return (

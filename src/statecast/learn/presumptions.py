@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from statecast.gate.blame import DISTANT, NEIGHBOUR, Cause, Chronicle, Moved
 from statecast.learn import names
 from statecast.learn.study import Study, Subject
 from statecast.model import Model
+from statecast.model.plans import Touch
 from statecast.model.types import shown_name
 from statecast.rules.links import Link, Tally
 from statecast.values import Pointer, kind_of, nodes
@@ -16,7 +18,10 @@ from statecast.values.words import stems
 
 
 def presumed_causes(study: Study, model: Model, chronicle: Chronicle) -> Moved:
-    """A number or an array that is named after a type, or just a count, changes when such an entity is written."""
+    """A number or an array that is named after a type, or just a count, changes when such an entity is written.
+
+    A time that one write of a type stamps on its neighbour, the others may stamp too.
+    """
     presumed: Moved = defaultdict(dict)
     writers: dict[str, list[str]] = defaultdict(list)
     for tool, plan in model.plans.items():
@@ -43,7 +48,17 @@ def presumed_causes(study: Study, model: Model, chronicle: Chronicle) -> Moved:
                 ):
                     if derivation or cause not in chronicle.cleared(target.name, place):
                         presumed[target.name, place][cause] = []
+    for tools in writers.values():
+        touches = {(touch.link, touch.clock.pointer) for tool in tools for touch in _touches(model, tool)}
+        for (link, place), tool in product(sorted(touches, key=str), tools):
+            cause = Cause(NEIGHBOUR, tool, link)
+            if not (_touches(model, tool) or cause in chronicle.cleared(link.target, place)):
+                presumed[link.target, place][cause] = []
     return presumed
+
+
+def _touches(model: Model, tool: str) -> list[Touch]:
+    return [touch for case in model.plans[tool].cases for touch in case.touches]
 
 
 def _is_named(noun: frozenset[str], said: frozenset[str], is_linked: bool) -> bool:

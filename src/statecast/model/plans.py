@@ -119,6 +119,7 @@ class Batch(NamedTuple):
     result_body: str
     result_url: str | None
     result_status: str | None
+    prefix: str = ""  # What the addresses of its requests leave out.
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -56,10 +56,13 @@ class Include(Rule):
     identity: Pointer = ()
     removes: bool = False
     sorts: bool = False
+    instead_of: Source | None = None  # The member that goes when these come.
 
     def value(self, facts: Facts) -> Json:
         old, given = at(facts.before, self.pointer), self.members.value(facts)
         held = {self._name(member): member for member in (old if isinstance(old, list) else [])}
+        if self.instead_of:
+            held.pop(text_of(facts.get(self.instead_of)), None)
         for member in spread(given, ()):
             if not self.removes:
                 held[self._name(member)] = member
@@ -75,7 +78,8 @@ class Include(Rule):
         return (self.members,)
 
     def describe(self) -> str:
-        return f"the old members {'without' if self.removes else 'with'} {self.members.describe()}"
+        gone = f" instead of {name_source(self.instead_of)}" if self.instead_of else ""
+        return f"the old members {'without' if self.removes else 'with'} {self.members.describe()}{gone}"
 
 
 @dataclass(frozen=True, slots=True)

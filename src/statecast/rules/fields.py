@@ -28,7 +28,8 @@ def _on_text(convert: Callable[[str], Json]) -> Callable[[Json], Json]:
 
 
 def _sorted(value: Json) -> Json:
-    return sorted(value) if isinstance(value, list) and all(isinstance(each, str) for each in value) else MISSING
+    kinds = {type(member) for member in value} if isinstance(value, list) else {None}
+    return sorted(value) if kinds <= {str} or kinds <= {int} else MISSING
 
 
 def _digest(algorithm: str) -> Callable[[Json], Json]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from statecast.errors import Refusal
@@ -18,6 +19,7 @@ from statecast.values import ANY, MISSING, Json, Pointer, at, format_pointer, qu
 
 OnDelete = Literal["cascade", "restrict", "clear", "keep"]
 NO_CALL = Call("", [], {}, None)
+_MOST_SCANNED = 64  # With more entities in doubt than this, so is every counter of them.
 DEEPEST_COPY = 4
 
 Doubts: TypeAlias = Mapping[Pointer, frozenset[str]]
@@ -202,10 +204,11 @@ class Joined(Derivation):
 
     link: Link
     picture: Picture
+    omits_empty: bool = False
 
     def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
         copies = [self.picture.draw(reader, target) for target in self.link.targets(reader.state, entity)]
-        return copies if self.link.many else copies[0] if copies else stored
+        return copies if self.link.many and (copies or not self.omits_empty) else copies[0] if copies else stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -267,12 +270,19 @@ class Tally(Derivation):
                     total += reader.state.count(link.source, where)
                 else:
                     total += reader.state.sum_of(link.source, where, self.summed)
+                if reader.state.tables[link.source].by_guess and self._rests_on_a_guess(reader.state, link, member):
+                    reader.note([()])
         return float(total) if isinstance(stored, float) else total
 
     def describe(self) -> str:
         what = f"the sum of {self.summed} over" if self.summed else "the number of"
         condition = "".join(f" with {format_pointer(attribute)} {quoted(text)}" for attribute, text in self._fields())
         return f"{what} {' and '.join(link.source for link in self.links)} that point here{condition}"
+
+    def _rests_on_a_guess(self, state: State, link: Link, member: Entity) -> bool:
+        read = [(), link.field, (self.summed,), *(attribute for attribute, _ in self.where)]
+        guessed = list(islice(state.guessed(link.source, read.__contains__), _MOST_SCANNED))
+        return len(guessed) == _MOST_SCANNED or any(each.meets(link.pointing_at(member)) for each in guessed)
 
     def _fields(self) -> list[tuple[Pointer, str]]:
         return [(attribute, text) for attribute, text in self.where if not isinstance(attribute, int)]

@@ -26,10 +26,11 @@ def find_batch(capture: Capture, route: Route) -> Batch | None:
         if url and body:
             echo = next((name for name, each in result.items() if each == first[url]), None)
             status = next((name for name in ("status", "code") if name in result), None)
-            batch = Batch(pointer, url, body, defaults, results, body, echo, status)
-            requests = requests_in(batch, record.body)
-            if requests and all(call_for(capture.routes, *request) for request in requests):
-                return batch
+            for prefix in ("", "/" + route.template.split("/")[1]):
+                batch = Batch(pointer, url, body, defaults, results, body, echo, status, prefix)
+                requests = requests_in(batch, record.body)
+                if requests and all(call_for(capture.routes, *request) for request in requests):
+                    return batch
     return None
 
 

@@ -91,7 +91,7 @@ def initial_entities(seen: Seen, window: float, lives: list[Life]) -> list[Entit
 def _defaults(seen: Seen, lives: list[Life]) -> dict[str, Json]:
     """Fields that only some views show, with the one value that every entity had when first seen there."""
     defaults = {}
-    everywhere = set.intersection(*[set(shown.names) for shown in seen.shown if not shown.place.partial])
+    everywhere = set.intersection(*[set(shown.names) for shown in seen.shown if not shown.place.partial] or [set()])
     for name in dict.fromkeys(name for shown in seen.shown for name in shown.names if name not in everywhere):
         values = [value for life in lives for value in _untouched_value(life, name)]
         enough = len(values) >= (3 if values and values[0] else 2)

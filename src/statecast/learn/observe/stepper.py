@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import takewhile
 
 from statecast.capture import Capture, Record, Route
 from statecast.engine.calls import call_for, recorded_call
@@ -55,9 +56,9 @@ class Roster:
         return later.key if later else None
 
     def known_before(self, record: Record) -> dict[Key, dict[str, Json]]:
-        known = {
-            each.key: each.fields for each in self.register.seen.sightings if each.record.position < record.position
-        }
+        known: dict[Key, dict[str, Json]] = {}
+        for sighting in takewhile(lambda each: each.record.position < record.position, self.register.seen.sightings):
+            known[sighting.key] = known.get(sighting.key, {}) | sighting.fields
         return known | {key: known.get(key, {}) | fields for key, fields in self.written.items() if fields}
 
 
@@ -274,7 +275,7 @@ def _of_filter(roster: Roster, outer: Step) -> list[Step]:
                 key,
                 in_bulk=True,
             )
-            if outer.route.method == "DELETE":
+            if outer.route.method == "DELETE" and not outer.target.is_action:
                 step.kind, step.key = "delete", None
             read_answer(step)
             roster.note(step)
@@ -288,6 +289,8 @@ def _selected(roster: Roster, step: Step) -> dict[Where, Json]:
     if (place := shapes.array_place(step.answer, names.noun(step.route.template))) is not None:
         return {(*where, (draft.id_part, draft.id_of(each) or "")): each for each in at(step.answer, place)}
     known = roster.known_before(step.record)
+    if step.target.is_action:
+        return {whole(key): MISSING for key, fields in known.items() if Entity("", key, fields).meets(where)}
     wanted = tuple(((name,), text_of(value).removeprefix("eq.")) for name, value in step.call.query.items())
     keys = [key for key, fields in known.items() if Entity("", key, fields).meets(wanted)]
     if not keys and step.route.method == "DELETE":

@@ -70,7 +70,8 @@ def read_answer(step: Step) -> None:
         if isinstance(answer, dict) and isinstance(sample, dict) and answer.keys() == sample.keys():
             step.answer_place, step.answer_part, step.shown = (), (VALUE,), {VALUE: answer}
         return
-    known = {name for shown in step.target.seen.shown for name in shown.names} or set(at(step.call.body, ()) or ())
+    known = {name for shown in step.target.seen.shown for name in shown.names}
+    known = known or {name for sample in draft.pool.values() for name in sample} or set(at(step.call.body, ()) or ())
     expected = (step.old_key or step.key or (None,))[-1]
     sent = {text_of(value) for _, value in leaves(step.call.body)}
     is_plain_update = step.kind == "update" and not step.target.is_action

@@ -46,6 +46,8 @@ def find_target(capture: Capture, route: Route, registers: list[Register]) -> Ta
     if target := next(filter(None, at_a_path), None):
         return target
     entities = [each for each in registers if not each.seen.draft.is_document]
+    if target := next(filter(None, (_by_label(each, route, calls) for each in entities)), None):
+        return target
     stem = stem_of(route.template)
     shared = {each: _common_prefix(stem, each.seen.draft.name) for each in entities}
     longest = max(shared.values(), default=0)
@@ -65,6 +67,17 @@ def find_target(capture: Capture, route: Route, registers: list[Register]) -> Ta
         others = (_in_body(each, route, calls, distinctive=False) for each in entities if target.is_action)
         return replace(target, also=next((each for each in others if each and _is_within(each, target)), None))
     return _linked_create(route, calls, near + entities)
+
+
+def _by_label(register: Register, route: Route, calls: Answered) -> Target | None:
+    """`/tags/{name}` is about every entity whose `tags` hold that name."""
+    if len(route.parameters) != 1 or not ends_in_parameter(route.template):
+        return None
+    for name, value in next(iter(register.seen.draft.pool.values()), {}).items():
+        is_named = isinstance(value, list) and names.core(name) == names.core(names.noun(route.template))
+        if is_named and any(register.showing((name,), call.path[0]) for _, call in calls):
+            return Target(register.seen, scope=((("path", 0), (name,)),), is_action=True, filtered=True)
+    return None
 
 
 def _item_paths(draft: Draft) -> Iterator[tuple[str, tuple[Address, ...]]]:

@@ -91,12 +91,14 @@ class Planner:
 
     def _selector(self, route: Route, target: Target) -> Selector | None:
         """A filtered write selects as the list at its path does."""
+        if target.is_action:
+            return Selector(target.scope, {})
         for place in target.draft.places:
             view = self.views.get(place.route.tool)
             if isinstance(view, ListView) and place.route.template == route.template:
                 roles = {s: role for s, role in view.roles.items() if isinstance(role, Filter | Expression)}
                 used = {s: _with_signs_of(route, s, r) for s, r in roles.items() if s[-1] in route.query.values()}
-                return Selector(target.scope, used)
+                return Selector(target.scope, used) if used else None
         return None
 
     def _cases(self, subject: Subject, kind: Kind, examples: list[Example]) -> list[Case] | Withheld:

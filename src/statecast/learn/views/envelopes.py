@@ -102,11 +102,14 @@ def find_envelopes(
 
 
 def _adding_members(place: Place, roles: Mapping[Source, Role], trials: list[Trial]) -> Source | None:
-    """The argument that selects nothing, but with which alone the envelope has some member, such as a total."""
+    """The argument that selects nothing, but decides whether the envelope gives some member, such as a total."""
     for source in (source for source, role in roles.items() if isinstance(role, Inert)):
         asked = [members_of(place, each).keys() for each in trials if source in each.arguments]
         rest = [members_of(place, each).keys() for each in trials if source not in each.arguments]
         if asked and rest and set(asked[0]).intersection(*asked).difference(*rest):
+            return source
+        skipped = [each for each in trials if -1 in members_of(place, each).values()]
+        if rest and skipped and skipped == [each for each in trials if source in each.arguments]:
             return source
     return None
 

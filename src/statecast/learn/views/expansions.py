@@ -63,5 +63,5 @@ def _joins(study: Study, subject: Subject, values: list[Json]) -> Iterator[Deriv
     objects = [each for value in values for each in spread(value, ()) if isinstance(each, dict)]
     if objects:
         picture = Picture(tuple(dict.fromkeys(name for each in objects for name in each)))
-        yield from (Joined(link, picture) for link in study.links_from(subject.name))
+        yield from (Joined(link, picture, [] not in values) for link in study.links_from(subject.name))
         yield from (Mirror(link, picture) for link in study.links_to(subject.name))

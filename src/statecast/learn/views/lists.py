@@ -9,6 +9,7 @@ from statecast.capture import Route
 from statecast.engine.calls import recorded_call
 from statecast.engine.reads import equalities
 from statecast.gate.taint import are_related
+from statecast.learn.names import core, noun
 from statecast.learn.observe.sightings import Reading, Shown
 from statecast.learn.observe.survey.places import Place, stem_of
 from statecast.learn.study import Study, Subject
@@ -16,16 +17,17 @@ from statecast.learn.views.arguments import RoleFinder, paging_of, sorts
 from statecast.learn.views.common import absence_of, lines_of, needed_of, projected_keys, projection_for
 from statecast.learn.views.envelopes import default_limit, find_envelopes, members_of, points_onward, reports_more
 from statecast.learn.views.expansions import find_expansions
-from statecast.learn.views.orders import find_hidden, find_order, place_pools
+from statecast.learn.views.orders import find_hidden, find_order, order_of_first_pages, place_pools
 from statecast.learn.views.selections import find_selections, proposed_selections
 from statecast.learn.views.trials import Trial, columns_of, trials_of
 from statecast.model.views import Envelope, Line, ListView, View, line_of
 from statecast.rules.conditions import Column
 from statecast.rules.facts import Source
-from statecast.rules.pages import Figure, Habits, Page
+from statecast.rules.links import NO_CALL
+from statecast.rules.pages import Distinct, Figure, Habits, Page
 from statecast.rules.roles import Query, Role, understand
 from statecast.state import Entity
-from statecast.values import Json, leaves, text_of
+from statecast.values import Json, leaves, same, text_of
 from statecast.values.words import looks_random, words
 
 _TOTAL = Figure("the number that match")
@@ -98,6 +100,8 @@ def _habits(
     unsorted = [each for each in trials if not any(map(sorts, each.arguments))]
     shows_order = len(unsorted) == len(trials) or any(len(each.listed) > 1 for each in unsorted)
     order = find_order(study, subject, columns, unsorted) if shows_order else None
+    if not study.strict and all(len(each.listed) < 2 for each in unsorted):
+        order = order_of_first_pages(subject, columns, unsorted) or order
     place_pools(study, subject, trials)
     habits = Habits(order, None, default_limit(place, trials))
     unfiltered = [each for each in trials if _is_unfiltered(each, habits.limit, given)]
@@ -191,4 +195,22 @@ def count_view(study: Study, route: Route, views: Mapping[str, View]) -> ListVie
                 counts_only=True,
                 needed=frozenset(),
             )
+    return None
+
+
+def label_view(study: Study, route: Route, views: Mapping[str, View]) -> ListView | None:
+    """A route such as `/tags`, which answers with the names that the `tags` of some type's entities hold."""
+    records = [record for record in route.records if record.succeeded]
+    if study.strict or route.parameters or route.query or not any(record.answer for record in records):
+        return None
+    for view in (view for view in views.values() if isinstance(view, ListView) and not view.address):
+        for name in (name for name in view.projection.stored if core(name) == core(noun(route.template))):
+            measure = Distinct(Column((name,)))
+            states = (study.state_before(record) for record in records)
+            pages = (Habits().run(NO_CALL, study.reader(state), state.find(view.type), Query()) for state in states)
+            if all(same(measure.value(page), record.answer) for page, record in zip(pages, records, strict=True)):
+                envelopes = (Envelope(records[0], None, (((), measure),)),)
+                return replace(
+                    view, envelopes=envelopes, lines={}, habits=Habits(), roles={}, needed=frozenset(), counts_only=True
+                )
     return None

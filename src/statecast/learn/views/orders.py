@@ -40,6 +40,26 @@ def find_order(study: Study, subject: Subject, columns: Mapping[Column, str], tr
     return None
 
 
+def order_of_first_pages(subject: Subject, columns: Mapping[Column, str], trials: list[Trial]) -> Order | None:
+    """A page of one entity shows no order within itself, but tells which entity comes first."""
+    firsts = [
+        trial
+        for trial in trials
+        if trial.listed and len(trial.pool) > 1
+        if all(
+            text_of(given) == "1" or not isinstance(given, str | int) or trial.reading.shaping == (source,)
+            for source, given in trial.arguments.items()
+        )
+    ]
+    if len({trial.listed[0].key for trial in firsts}) < 2:
+        return None
+    for column in [*clock_columns(columns, firsts[0])[:1], Column(subject.seen.draft.id_pointers[0])]:
+        for order in (Order((SortKey(column, descending),)) for descending in (False, True)):
+            if all(order.arrange(trial.reader, trial.pool)[0] is trial.listed[0] for trial in firsts):
+                return order
+    return None
+
+
 def clock_columns(columns: Mapping[Column, str], trial: Trial) -> list[Column]:
     """Those that say when an entity was made come before those that say when it changed."""
     found = [

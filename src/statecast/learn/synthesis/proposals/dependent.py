@@ -69,7 +69,8 @@ def templates(field: Field) -> Iterator[Rule]:
     if field.kind != "string" or read_clock(field.values[0]) or _is_common(field):
         return
     facts, ids = field.facts, field.subject.seen.draft.id_pointers
-    own: list[Source] = [("fields", *pointer) for pointer in field.ready]
+    known = [*field.ready, *(ids if field.updating and not field.study.strict else ())]
+    own: list[Source] = [("fields", *pointer) for pointer in known]
     path: list[Source] = [("path", part) for part in range(len(facts.call.path))]
     primary = [source for source, _ in nodes(facts.primary, 1, ("primary",))]
     old: list[Source] = [("before", *field.pointer)] if field.updating and not field.study.strict else []

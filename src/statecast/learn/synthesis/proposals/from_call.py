@@ -80,6 +80,12 @@ def wrappings(field: Field, source: Source) -> Iterator[Rule]:
 
 
 def edits(field: Field, source: Source) -> Iterator[Rule]:
+    if field.updating and field.kind == "array" and field.step.target.filtered and field.step.target.is_action:
+        yield from (
+            Include(field.pointer, Take(source), sorts=sorts, instead_of=("path", 0))
+            for sorts in (True, False)
+            if source[0] == "body"
+        )
     if not field.updating or (closeness := field.closeness(source)) == Closeness.OTHER_NAME:
         return
     if field.kind == "array":
