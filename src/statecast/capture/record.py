@@ -32,6 +32,7 @@ class Operation:
     description: str = ""  # A sentence for the tool.
     schema: Json = None  # Of the tool's arguments, if they are not the plain call's. See `Style.request_for`.
     reads: bool = False  # Of one that has no route.
+    sparse: bool = False  # Its answers hold only the members that were asked for, so an absent one says nothing.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -93,6 +94,10 @@ class Route:
     @property
     def listed(self) -> bool:
         return self.operation is None or self.operation.listed
+
+    @property
+    def sparse(self) -> bool:
+        return self.operation is not None and self.operation.sparse
 
     @property
     def http(self) -> dict[str, Json]:

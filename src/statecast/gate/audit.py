@@ -19,7 +19,7 @@ from statecast.engine.transaction import Change, Transaction
 from statecast.errors import Refusal
 from statecast.gate.blame import NEIGHBOUR, OWN, Cause, Chronicle, Moved, Showing
 from statecast.gate.checks import is_absence
-from statecast.gate.comparison import differences, ignored_in
+from statecast.gate.comparison import as_asked, differences, ignored_in
 from statecast.gate.evidence import Difference, Evidence, Mismatch
 from statecast.gate.replica import Replica
 from statecast.gate.taint import are_related
@@ -130,7 +130,7 @@ class _Auditor:
             return
         missed: list[Pointer] = []
         for key, fields in shown:
-            whole = dict.fromkeys(view.projection.stored, MISSING) if not view.projection.part else {}
+            whole = dict.fromkeys(view.projection.stored, MISSING) if not (view.projection.part or route.sparse) else {}
             missed += self._show(route.tool, record, view.type, key, whole | dict(fields))
         try:
             if isinstance(view, ItemView):
@@ -347,7 +347,7 @@ class _Auditor:
     @staticmethod
     def _unexcused(result: Result, body: Json, record: Record, ignored: set[Pointer]) -> Iterable[Difference]:
         guesses = [generalised(guess) for guess in result.uncertain if guess]
-        found = differences(body, record.answer, ignored)
+        found = differences(as_asked(record, body), record.answer, ignored)
         return [one for one in found if not any(overlap(guess, one.pointer) for guess in guesses)]
 
 

@@ -64,6 +64,18 @@ def ignored_in(model: Model, view: View, pointer: Pointer) -> set[Pointer]:
     return {*view.volatile, *((*start, name) for name in names)}
 
 
+def as_asked(record: Record, body: Json, place: Pointer = ()) -> Json:
+    """An answer, or its part at `place`, without the members that the record, if it is sparse, did not ask for."""
+    return _only(body, at(record.answer, place)) if record.operation and record.operation.sparse else body
+
+
+def _only(ours: Json, theirs: Json) -> Json:
+    if isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        return list(map(_only, ours, theirs))
+    both = isinstance(ours, dict) and isinstance(theirs, dict)
+    return {name: value for name, value in ours.items() if name in theirs} if both else ours
+
+
 def differences(expected: Json, recorded: Json, ignored: set[Pointer], here: Pointer = ()) -> Iterator[Difference]:
     """The one comparison of values. Arrays of two lengths differ as a whole."""
     if same(expected, recorded) or (ignored and generalised(here) in ignored):

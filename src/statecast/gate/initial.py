@@ -3,7 +3,7 @@
 from statecast.engine.calls import recorded_call
 from statecast.engine.reads import read
 from statecast.errors import Refusal
-from statecast.gate.comparison import difference, ignored_in
+from statecast.gate.comparison import as_asked, difference, ignored_in
 from statecast.gate.evidence import Difference, Mismatch
 from statecast.model import Model
 from statecast.model.views import ItemView
@@ -17,7 +17,7 @@ def first_mismatch(model: Model, tool: str) -> Mismatch | None:
             try:
                 body = read(model, model.start, recorded_call(model.routes[tool], record)).body
                 ignored = ignored_in(model, view, view.pointer if isinstance(view, ItemView) else pointer)
-                found = difference(body, record.answer, ignored)
+                found = difference(as_asked(record, body), record.answer, ignored)
             except Refusal:
                 found = Difference((), MISSING, record.answer)
             if found:

@@ -7,7 +7,7 @@ from statecast.engine.calls import locate
 from statecast.engine.reads import is_listed, query_of, show_item
 from statecast.errors import Refusal
 from statecast.gate.checks import Check, Judge, is_absence
-from statecast.gate.comparison import difference, ignored_in
+from statecast.gate.comparison import as_asked, difference, ignored_in
 from statecast.gate.effects import Effect
 from statecast.gate.evidence import Difference
 from statecast.gate.replica import Replica
@@ -91,7 +91,7 @@ class ItemRead:
         except Refusal:
             lacking = (*view.pointer, min(view.projection.stored - self.held.fields.keys(), default=""))
             return Difference(lacking, MISSING, at(answer, lacking))
-        return difference(body, answer, ignored_in(model, view, view.pointer))
+        return difference(as_asked(self.record, body), answer, ignored_in(model, view, view.pointer))
 
     def _judge_sent_members(self, judge: Judge, check: Check) -> None:
         """An unmodelled write may explain the rest of an unknown entity."""
@@ -111,7 +111,8 @@ class ItemRead:
         if self.absent:
             self.replica.drop(self.view.type, self.key)
         elif self.shown is not None:
-            left_out = dict.fromkeys(self.view.projection.stored, MISSING)
+            is_sparse = self.replica.model.routes[self.call.tool].sparse
+            left_out = dict.fromkeys(() if is_sparse else self.view.projection.stored, MISSING)
             self.replica.take(self.view.type, self.key, {**left_out, **self.shown})
 
     def _show_again(self) -> None:

@@ -7,7 +7,7 @@ from statecast.capture import Record
 from statecast.engine.reads import Listed, show_list
 from statecast.errors import Refusal
 from statecast.gate.checks import Check, Judge
-from statecast.gate.comparison import difference, ignored_in
+from statecast.gate.comparison import as_asked, difference, ignored_in
 from statecast.gate.effects import Effect
 from statecast.gate.evidence import Difference
 from statecast.gate.prefixes import NEVER
@@ -62,7 +62,7 @@ class ListRead:
         is_ordered = in_order and is_certain and bool(self.view.habits.order or listed.query.sort)
         ours, theirs = at(body, pointer), at(answer, pointer)
         if is_ordered or not (isinstance(ours, list) and isinstance(theirs, list) and len(self.keys) == len(theirs)):
-            return difference(body, answer, ignored)
+            return difference(as_asked(self.record, body), answer, ignored)
         members = {entity.key: member for entity, member in zip(listed.shown, ours, strict=True)}
         found = self._member_difference(members, theirs, pointer, ignored)
         return found or (difference(put(body, pointer, theirs), answer, ignored) if is_certain else None)
@@ -81,7 +81,8 @@ class ListRead:
         is_computed = bool(self.listed and self.listed.page)
         for index, (key, member) in enumerate(zip(self.keys, theirs, strict=True)):
             compared = key not in self._unknown and (is_computed or key in ours or self._is_deleted(key))
-            if compared and (found := difference(ours.get(key, MISSING), member, ignored, (*pointer, index))):
+            own = as_asked(self.record, ours.get(key, MISSING), (*pointer, index))
+            if compared and (found := difference(own, member, ignored, (*pointer, index))):
                 return found
         accounted = self._unknown.union(self.keys)
         extra = [member for key, member in ours.items() if key not in accounted] if is_computed else []

@@ -12,7 +12,7 @@ from statecast import engine
 from statecast.capture import Record
 from statecast.engine.calls import recorded_call
 from statecast.errors import Refusal
-from statecast.gate.comparison import ANY, difference, ignored_in
+from statecast.gate.comparison import ANY, as_asked, difference, ignored_in
 from statecast.gate.evidence import Difference
 from statecast.gate.pairing import Pairing, Slot
 from statecast.model import Model
@@ -135,7 +135,7 @@ class _Replay:
         view = None if call.tool in self.model.written.handlers else self.model.views.get(call.tool)
         ignored = {("body", *pointer) for pointer in ignored_in(self.model, view, view.pointer)} if view else set()
         if not record.answer_problem:
-            yield from _differences(result.body, record.answer, ignored, ("body",))
+            yield from _differences(as_asked(record, result.body), record.answer, ignored, ("body",))
 
 
 def covers(guess: Pointer, pointer: Pointer) -> bool:

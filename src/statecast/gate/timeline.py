@@ -3,7 +3,7 @@
 from statecast.capture import Record, Route
 from statecast.engine.calls import recorded_call
 from statecast.gate.checks import Judge, is_absence
-from statecast.gate.comparison import difference
+from statecast.gate.comparison import as_asked, difference
 from statecast.gate.evidence import Difference, Evidence, Findings, Mismatch
 from statecast.gate.items import ItemRead
 from statecast.gate.ledger import Subject
@@ -48,7 +48,7 @@ class _Gate:
         plan = self.model.plans[route.tool]
         volatile = self.model.types[plan.type].volatile if plan.type else ()
         ignored = {(*case.reply.form.pointer, name) for case in plan.cases if case.reply for name in volatile}
-        if found := difference(result.body, record.answer, ignored):
+        if found := difference(as_asked(record, result.body), record.answer, ignored):
             self.judge.findings.misanswered.add(route.tool)
             self.judge.findings.mismatches.append(Mismatch(record, route.tool, "", found, (route.tool,)))
 

@@ -69,7 +69,7 @@ class Subject:
     @cached_property
     def optional(self) -> set[str]:
         """The fields that some view shows for one entity and not for another."""
-        short = (each for each in self.seen.sightings if len(each.fields) < len(each.shown.names))
+        short = (each for each in self.seen.sightings if len(each.fields) < len(each.names))
         return {name for each in short for name in each.shown.names.keys() - each.fields.keys()}
 
     @cached_property

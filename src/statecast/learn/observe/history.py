@@ -169,7 +169,7 @@ def _attribute(life: Life, foreign: list[Step], unmodelled: list[Record]) -> Non
             steps.append(event)
             observed = event.shown if event.kind != "delete" else {}
         elif steps or len(life.events) > 1:
-            observed = dict.fromkeys(event.shown.names, MISSING) | event.fields
+            observed = dict.fromkeys(event.names, MISSING) | event.fields
         else:
             observed = event.fields
         for name, value in observed.items():

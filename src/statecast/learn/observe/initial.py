@@ -104,7 +104,7 @@ def _untouched_value(life: Life, name: str) -> list[Json]:
     """What the first read that could show a field showed, unless an update may have set it before."""
     for event in life.events:
         if isinstance(event, Sighting):
-            if name in event.shown.names:
+            if name in event.names:
                 return [event.fields.get(name, MISSING)]
         elif event.kind != "create" and (name in event.shown or mentions(event, name)):
             break

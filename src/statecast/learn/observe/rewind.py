@@ -160,7 +160,7 @@ def _is_partial(event: Sighting | Step) -> bool:
 
 def _rewound(subject: Subject, life: Life, early: Entity | None) -> Entity:
     fields = dict(early.fields) if early else {}
-    settled = {name for each in life.sightings if subject.is_initial(each.record) for name in each.shown.names}
+    settled = {name for each in life.sightings if subject.is_initial(each.record) for name in each.names}
     for sighting in reversed(life.sightings if early else []):  # What moves by itself began with its first value.
         fields |= {name: sighting.fields[name] for name in subject.seen.volatile if name in sighting.fields}
     uncertain: set[Pointer] = set()
@@ -175,7 +175,7 @@ def _rewound(subject: Subject, life: Life, early: Entity | None) -> Entity:
             fields[name] = observed[name]
             subject.seen_late[life.first_key, name] = event.record.position
             uncertain.update(place for step in updates for place in _overwritten(step, name, observed[name]))
-        settled.update(observed if isinstance(event, Step) else event.shown.names)
+        settled.update(observed if isinstance(event, Step) else event.names)
         ordinals += [event.record.ordinal] if new else []
     draft, key = subject.seen.draft, life.first_key
     for pointer, text in zip([*draft.scope_fields, draft.id_pointers[0]], key, strict=True):

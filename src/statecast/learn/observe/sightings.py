@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from statecast.capture import Capture, Record
@@ -19,6 +20,11 @@ class Sighting:
     shown: Shown
     key: Key
     fields: dict[str, Json]
+
+    @property
+    def names(self) -> Collection[str]:
+        """The fields that it speaks of, by a value or by leaving them out."""
+        return self.fields if self.shown.place.route.sparse else self.shown.names
 
 
 @dataclass(eq=False)

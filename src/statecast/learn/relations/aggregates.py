@@ -71,7 +71,7 @@ def _samples(study: Study, subject: Subject) -> list[Sample]:
 
     for sighting in subject.seen.sightings:
         state = study.moment(sighting.record).state
-        whole = not sighting.shown.place.part
+        whole = not (sighting.shown.place.part or sighting.shown.place.route.sparse)
         add(state, state.get(subject.name, sighting.key), sighting.fields, sighting.record.ordinal, whole)
     for link in (link for link in study.links_to(subject.name) if link.embedded):
         followed = study.pictures[link].followed

@@ -58,7 +58,7 @@ def _fate(source: Subject, life: Life, entity: Entity, link: Link, step: Step, n
     later = [each for each in life.events if each.record.position > step.record.position]
     if not later:
         return "cascade" if _seen_gone(source, life, entity, step) else None
-    if isinstance(first := later[0], Sighting) and (not link.field or link.field[0] in first.shown.names):
+    if isinstance(first := later[0], Sighting) and (not link.field or link.field[0] in first.names):
         return "keep" if name in Entity("", first.key, first.fields).texts(link.attribute) else "clear"
     return None
 

@@ -22,7 +22,7 @@ from statecast.rules.fields import Constant, IfSent, Keep, Take, Template
 from statecast.rules.generated import Generated
 from statecast.rules.guesses import Contested, Guess
 from statecast.rules.links import Follow
-from statecast.values import MISSING, Pointer, nodes
+from statecast.values import MISSING, Pointer, at, nodes
 
 _DEEPEST = 5
 _MOST_ELEMENTS = 12
@@ -88,12 +88,28 @@ class Explainer:
         return Field(self.study, self.subject, pointer, shown, self.updating, self.ready, self.in_answer)
 
     def _independent(self, field: Field) -> Rule | None:
+        if self._is_numbered_beside_a_reference(field) and (rule := _first(field, proposals.MADE_UP)):
+            return rule
         if rule := self._from_call(field):
             return rule
         # A time that was null is likely to go with a change of state, which `dependencies` must see first.
         if not field.is_action and any(each.old(field.pointer) in (None, MISSING, "") for each in field.changes):
             return None
         return _first(field, proposals.MADE_UP)
+
+    def _is_numbered_beside_a_reference(self, field: Field) -> bool:
+        """The seventh line may well be on the seventh product. Then the older entities' ids tell it apart."""
+        if not field.is_identity or self.updating or self.in_answer or self.study.strict:
+            return False
+        sent = [
+            (str(source[-1]),)
+            for source in self._sources_for(field, Closeness.OTHER_NAME)
+            if _fits(Take(source), field)
+        ]
+        held = [version.entity.fields for version in self.subject.versions]
+        return bool(sent) and all(
+            any(at(fields, name) not in (MISSING, at(fields, field.pointer)) for fields in held) for name in sent
+        )
 
     def _sources_for(self, field: Field, furthest: Closeness) -> list[Source]:
         if self.updating and not field.changes:

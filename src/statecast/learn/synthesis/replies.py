@@ -12,7 +12,7 @@ from statecast.learn.synthesis.examples import Example
 from statecast.learn.synthesis.explain import Explainer, call_sources
 from statecast.learn.synthesis.proposals.dependent import templates
 from statecast.learn.synthesis.proposals.field import Field
-from statecast.learn.views.common import projection_of
+from statecast.learn.views.common import projection_of, whole_projection
 from statecast.model.plans import Form, Reply
 from statecast.model.types import VALUE, Projection, shown_name
 from statecast.rules.facts import Rule
@@ -116,6 +116,8 @@ def _projection(study: Study, subject: Subject, examples: list[Example]) -> Proj
     first = examples[0].step
     if first.answer_part:
         return Projection({}, part=first.answer_part)
+    if first.route.sparse:
+        return whole_projection(subject)
     item = next((shown for shown in subject.seen.shown if not (shown.place.is_list or shown.place.part)), None)
     pairs = [(Entity("", (), each.facts.fields), each.step.shown) for each in examples]
     beside = {place: name for place, name in (item.beside if item else {}).items() if name in first.shown}

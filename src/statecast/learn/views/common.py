@@ -54,6 +54,11 @@ def projection_of(
     return replace(projection, usual=usual_values(subject, needed), untested=untested)
 
 
+def whole_projection(subject: Subject) -> Projection:
+    """Of a sparse route, whose callers choose among all the fields that an entity has."""
+    return Projection({name: name for name in subject.names if not split_view_field(name)})
+
+
 def usual_values(subject: Subject, names: Iterable[str]) -> dict[str, Json]:
     """For the fields that some entity, whether it was there from the start or is made later, may lack."""
     held = [entity.fields for entity in subject.initial] + [
@@ -69,6 +74,8 @@ def usual_values(subject: Subject, names: Iterable[str]) -> dict[str, Json]:
 def projection_for(study: Study, subject: Subject, shown: Shown) -> Projection:
     if shown.place.part or shown.place.bare_ids:
         return Projection({}, part=shown.place.part or subject.seen.draft.id_pointers[0])
+    if shown.place.route.sparse:
+        return whole_projection(subject)
     pairs = (
         (study.moment(each.record).state.get(subject.name, each.key) or Entity("", (), {}), each.fields)
         for reading in shown.readings

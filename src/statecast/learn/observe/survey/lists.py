@@ -70,7 +70,7 @@ def _joined(draft: Draft, place: Place) -> bool:
     sample = next(iter(draft.pool.values()), {})
     namesake = names.core(names.noun(own)) == names.core(names.noun(stem))
     empty_below = not objects and own == stem.rpartition("/")[0] and not stem.endswith("}")
-    alike = namesake and any(sample.keys() == each.keys() for each in objects)
+    alike = namesake and not place.route.sparse and any(sample.keys() == each.keys() for each in objects)
     if not (own == stem or alike or empty_below or draft.shows_in(place.route, objects)):
         return False
     if any(draft.id_of(each) is None for each in objects) or (address := _bind(draft, place)) is None:

@@ -46,6 +46,8 @@ class Draft:
 
     def shows_in(self, route: Route, objects: list[dict[str, Json]]) -> bool:
         """Whether another route's objects are entities of this type, by more agreement than chance would give."""
+        if route.sparse:
+            return False  # A style made its path up, from the type.
         overlapping = [found for found in objects if self.id_of(found) in self.pool]
         known = [found for found in overlapping if self.knows(found)]
         if not known or not all((self.id_of(found) or "").isdigit() for found in known):
