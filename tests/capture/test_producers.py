@@ -155,7 +155,7 @@ def test_plain_text_stays_beside_the_api_and_nowhere_else():
     ],
 )
 def test_a_write_stays_whatever_its_answer(response, expected):
-    record = with_second(method="PUT", response=response).read().records[1]
+    record = with_second(method="PUT", response=response).read().exchanges[1]
     assert (record.status, record.answer, record.answer_problem) == expected
 
 

@@ -74,7 +74,7 @@ async def test_captured_text_stays_inside_its_header():
         response = await http.post("/app/jobs", json={})
     assert response.json() == {"ok": True}
     assert "x-extra" not in response.headers
-    assert response.headers["location"] == "/jobs/%C3%A9"
+    assert response.headers["location"] == "/app/jobs/%C3%A9"
 
 
 async def test_an_empty_answer_has_no_body():

@@ -6,15 +6,14 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+from statecast import limits
 from statecast.capture import reasons
+from statecast.capture.compression import GZIP, ZSTANDARD, decompressed, joined_chunks
 from statecast.capture.exact import parse_exactly
 from statecast.capture.reasons import Unusable
 from statecast.values import MISSING, Json, flaw
 
 FORM = "application/x-www-form-urlencoded"
-_GZIP = b"\x1f\x8b"
-_DEFLATE = (b"x\x01", b"x\x9c", b"x\xda")
-_HEX_GZIP = re.compile(rb'\[\s*"1f8b08[0-9a-f",\s]*\]\s*')
 _GUARD = re.compile(rb"\xef\xbb\xbf|\s*(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&)")
 _CODECS = {"br": "Brotli", "zstd": "Zstandard"}
 
@@ -37,15 +36,17 @@ class Body(NamedTuple):
 
 
 def opens_as_json(data: bytes) -> bool:
-    return data[:64].lstrip().startswith((b"{", b"[", _GZIP)) or _GUARD.match(data[:64]) is not None
+    return data[:64].lstrip().startswith((b"{", b"[", GZIP, ZSTANDARD)) or _GUARD.match(data[:64]) is not None
 
 
 def declares_json(media_type: str) -> bool:
-    return media_type.endswith(("/json", "+json", "/x-json")) or "amz-json" in media_type
+    return media_type.endswith(("/json", "+json", "/x-json", "/jsonl")) or "amz-json" in media_type
 
 
 def decode_text(text: str, encoding: Json) -> bytes:
     data = text.encode(errors="surrogatepass")
+    if (joined := joined_chunks(data, encoding)) is not None:
+        return joined
     if encoding == "base64":
         try:
             return binascii.a2b_base64(data.translate(None, b"\r\n"), strict_mode=True)
@@ -56,17 +57,20 @@ def decode_text(text: str, encoding: Json) -> bytes:
 
 def unpack(stored: Stored, limit: int, too_large: str) -> Stored:
     """With any compression undone, to no more than `limit` bytes."""
-    data = stored.data
-    if _HEX_GZIP.fullmatch(data) and len(digits := data.translate(None, b'[]", \t\r\n\f\v')) % 2 == 0:
-        data = binascii.a2b_hex(digits)
     try:
-        if data.startswith(_GZIP) or (stored.codec == "deflate" and data.startswith(_DEFLATE)):
-            data = _inflate(data, limit)
+        data = decompressed(stored.data, stored.codec, limit)
     except Unusable as reason:
         return Stored(problem=str(reason))
     if len(data) > limit:
         return Stored(problem=too_large)
     return stored if data is stored.data else stored._replace(data=data)
+
+
+def read_lines(stored: Stored) -> Body:
+    """An answer in JSON Lines, as an array. One that is a single value stays what it is."""
+    lines = [line for line in stored.data.splitlines() if line.strip()]
+    whole = read_answer(stored)
+    return whole if whole.is_json or len(lines) < 2 else read_answer(stored._replace(data=b"[%b]" % b",".join(lines)))
 
 
 def read_answer(stored: Stored) -> Body:
@@ -128,22 +132,11 @@ def _text_in(data: bytes, stored: Stored) -> str:
         raise Unusable(reasons.COMPRESSED.format(codec) if codec else reasons.BINARY) from None
 
 
-def _inflate(data: bytes, limit: int) -> bytes:
-    import zlib
-
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # Takes a gzip or a zlib header.
-    try:
-        plain = inflater.decompress(data, limit + 1)
-    except zlib.error:
-        raise Unusable(reasons.COMPRESSED.format("gzip, and damaged")) from None
-    if not inflater.eof and len(plain) <= limit:
-        raise Unusable(reasons.TRUNCATED)
-    return plain
-
-
 def _form(fields: Iterable[tuple[str, str]]) -> Json:
     grouped: dict[str, list[str]] = {}
-    for name, value in fields:
+    for count, (name, value) in enumerate(fields):
+        if count == limits.FORM_FIELDS:
+            raise Unusable(reasons.MANY_FIELDS)
         grouped.setdefault(name, []).append(value)
     form = {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
     if flaw(form):
@@ -156,11 +149,13 @@ def _parts(data: bytes) -> list[tuple[str, str]]:
     fields = []
     boundary = data.lstrip().partition(b"\n")[0].strip()
     for part in data.split(boundary)[1:-1] if boundary.startswith(b"--") else ():
-        head, _, value = part.partition(b"\r\n\r\n")
+        # Some producers save the body with bare line feeds.
+        newline = b"\r\n" if part.startswith(b"\r\n") else b"\n"
+        head, _, value = part.partition(newline * 2)
         if re.search(rb'; *filename\*?=(?!"")', head):
             raise Unusable(reasons.UPLOAD)
         if name := re.search(rb'; *name="?([^";\r\n]*)', head):
-            fields.append((_text_in(name[1], Stored()), _text_in(value.removesuffix(b"\r\n"), Stored())))
+            fields.append((_text_in(name[1], Stored()), _text_in(value.removesuffix(newline), Stored())))
     if not fields:
         raise Unusable(reasons.NOT_SAVED)
     return fields

@@ -1,10 +1,12 @@
 """One HAR entry, with its producer's quirks taken out and its bodies not yet parsed."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from statecast import limits
+from statecast.capture import headers as kept
 from statecast.capture import reasons
 from statecast.capture.bodies import Stored, declares_json, decode_text, opens_as_json
 from statecast.capture.files import Attachments
@@ -14,12 +16,15 @@ from statecast.values import Json
 
 WRITE_METHODS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
 _UNTYPED = ("", "text/plain", "x-unknown", "application/x-unknown-content-type")
+_STREAMS = ("text/event-stream", "application/x-ndjson")
+_FILES = ("application/pdf", "application/zip", "application/octet-stream", "text/csv")
 _ASSET_KINDS = ("script", "stylesheet", "image", "font", "media", "manifest", "texttrack")
 _ASSET_JSON = re.compile(
     r"(?:\.(?:js|css|mjs)\.map|\.webmanifest|/(?:asset-|site\.)?manifest\.json)$"
     r"|/(?:static|assets|locales?|i18n|l10n|_next|_nuxt|\.well-known/appspecific)/(?!\d+[./])(?=.*\.json$)"
 )
 _FILE_NAME = re.compile(r"\.(?!json$)[A-Za-z][A-Za-z0-9]{1,4}$")
+_FILE_TYPE = re.compile(r"(?:image|audio|video)/|application/(?:pdf|zip)$")
 _LAST_INSTANT = 253_370_764_800  # The year 9999 begins, and dates soon end.
 _LONGEST_CALL = 7 * 86400 * 1000
 
@@ -41,6 +46,10 @@ class Entry:
     credentials: tuple[Finding, ...] = ()
     skip: str | None = None  # Why it is left out whatever the primary origin is.
     exported: Json = None  # What `write_har` adds to an entry.
+    headers: Mapping[str, str] = field(default_factory=dict)  # Those that may matter.
+    answer_headers: Mapping[str, str] = field(default_factory=dict)
+    is_cached: bool = False  # Marked as answered without the network.
+    unmodelled: str | None = None  # What it is, if a socket, a stream or a file.
 
     @property
     def answers_json(self) -> bool:
@@ -62,6 +71,7 @@ def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
     )
     if not (parts := split_url(url)):
         entry.skip = reasons.NOT_HTTP
+        entry.unmodelled = reasons.SOCKET if url.lower().startswith(("ws:", "wss:")) else None
         return entry
     entry.origin, entry.path, entry.query = parts
     entry.seconds = _number(raw.get("time"), _LONGEST_CALL) / 1000
@@ -70,13 +80,35 @@ def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
     entry.content_type = _content_type(_text(content.get("mimeType")), received)
     entry.location = _first(received, "location") or _first_line(_text(response.get("redirectURL"))) or None
     entry.skip = _reason_to_skip(entry, raw)
+    entry.unmodelled = _unmodelled(entry, received)
     if not entry.skip:
+        entry.headers, entry.answer_headers = kept.of_request(sent), kept.of_answer(received)
+        entry.is_cached = _is_cached(raw, response)
         entry.request = _request_body(entry, request, sent, attachments)
         entry.response = _response_body(entry, content, received, attachments)
         entry.exported = (raw.get("_ordinal"), raw["_statecast"]) if "_statecast" in raw else None
     if _is_text_file(entry):
         entry.skip, entry.response = reasons.PAGE_OR_ASSET, Stored()
     return entry
+
+
+def _unmodelled(entry: Entry, headers: dict[str, str]) -> str | None:
+    media_type = _media_type(entry.content_type)
+    if entry.status == 101:
+        return reasons.SOCKET
+    if media_type in _STREAMS:
+        return reasons.STREAM
+    is_file = media_type in _FILES or _first(headers, "content-disposition").lower().startswith("attachment")
+    return reasons.DOWNLOAD if is_file and not declares_json(media_type) else None
+
+
+def _is_cached(raw: dict[str, Json], response: dict[str, Json]) -> bool:
+    """Each browser marks it in its own way."""
+    if raw.get("_fromCache") or _text(raw.get("_fetchType")).endswith("Cache"):
+        return True
+    if response.get("_transferSize") == 0:
+        return not response.get("_fetchedViaServiceWorker")
+    return response.get("httpVersion") == "" and raw.get("time") == 0 and response.get("bodySize") == -1
 
 
 def _is_text_file(entry: Entry) -> bool:
@@ -111,9 +143,11 @@ def _request_body(entry: Entry, request: dict[str, Json], headers: dict[str, str
     media_type = _media_type(_content_type(_text(post.get("mimeType")), headers))
     size = _length(headers)
     if data := _data(post, attachments):
+        if _FILE_TYPE.match(media_type) and not opens_as_json(data):
+            return Stored(problem=reasons.UPLOAD)
         if len(data) > limits.RESPONSE_BODY:
             return Stored(problem=reasons.LARGE_REQUEST)
-        return Stored(data, media_type, headers.get("content-encoding", ""), size)
+        return Stored(data, media_type, headers.get("content-encoding", "").lower(), size)
     if form := _pairs(post, "params"):
         if any(_object(param).get("fileName") for param in post["params"]):
             return Stored(problem=reasons.UPLOAD)
@@ -121,7 +155,7 @@ def _request_body(entry: Entry, request: dict[str, Json], headers: dict[str, str
             return Stored(problem=reasons.LARGE_REQUEST)
         if len(form) == 1 and not form[0][1] and form[0][0].startswith(("{", "[")):
             return Stored(form[0][0].encode(), media_type)
-        return Stored(form=tuple(form))
+        return Stored(media_type=media_type, form=tuple(form))
     was_sent = size or post.get("_file") or _number(request.get("bodySize")) or "transfer-encoding" in headers
     return Stored(problem=reasons.NOT_SAVED if was_sent else None)
 
@@ -146,7 +180,11 @@ def _data(holder: dict[str, Json], attachments: Attachments) -> bytes:
     if (name := _text(holder.get("_file"))) and (data := attachments(name)) is not None:
         return data
     text = holder.get("text")
-    return decode_text(text, holder.get("encoding")) if isinstance(text, str) else b""
+    return (
+        decode_text(text, "hex" if holder.get("_isBinary") else holder.get("encoding"))
+        if isinstance(text, str)
+        else b""
+    )
 
 
 def _status(response: dict[str, Json]) -> int:

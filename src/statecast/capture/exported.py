@@ -15,7 +15,7 @@ from statecast.values import Json, flaw
 
 _LAST_INSTANT = 253_402_300_800
 _MEMBERS = {"evidence_id": str, "write_clock": int, "origin": str, "base_path": str, "name": str, "routes": list}
-_OPTIONAL = {"redacted": True, "timed": True, "skipped": {}, "secrets": []}
+_OPTIONAL = {"redacted": True, "timed": True, "skipped": {}, "secrets": [], "other_origins": [], "unmodelled": {}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +32,12 @@ class Provenance:
     timed: bool
     skipped: Mapping[str, int]
     secrets: list[str]
+    other_origins: list[str]
+    unmodelled: Mapping[str, int]
 
 
 def write_har(capture: Capture) -> dict[str, Json]:
-    """A HAR of the kept records alone, with no headers but the content type and the location."""
+    """A HAR of the kept records alone, with no headers but those that their records kept."""
     routes = capture.wire_routes
     templates = {template: at for at, template in enumerate(dict.fromkeys(r.template for r in routes))}
     route_of = {record: templates[route.template] for route in routes for record in route.records}
@@ -50,6 +52,8 @@ def write_har(capture: Capture) -> dict[str, Json]:
         "timed": capture.timed,
         "skipped": dict(capture.skipped),
         "secrets": list(capture.secrets),
+        "other_origins": list(capture.other_origins),
+        "unmodelled": dict(capture.unmodelled),
     }
     entries = [_entry(record, capture.origin, route_of[record]) for record in capture.exchanges]
     creator = {"name": "statecast", "version": "1"}
@@ -63,13 +67,13 @@ def _entry(record: Record, origin: str, route: int) -> dict[str, Json]:
         **common,
         "method": record.method,
         "url": origin + record.path + query,
-        "headers": [],
+        "headers": [{"name": name, "value": value} for name, value in record.headers.items()],
         "queryString": [{"name": name, "value": value} for name, value in record.query],
     }
     if record.body is not None:
         request["postData"] = {"mimeType": "application/json", "text": orjson.dumps(record.body).decode()}
     text = orjson.dumps(record.answer).decode() if record.answer_is_json else record.answer or ""
-    headers = {"content-type": record.content_type, "location": record.location}
+    headers = {"content-type": record.content_type, "location": record.location, **record.answer_headers}
     response = {
         **common,
         "status": record.status,
@@ -99,8 +103,8 @@ def read_provenance(value: Json, path: Path) -> Provenance:
         if (
             0 <= found.write_clock < _LAST_INSTANT
             and all(isinstance(template, str) and not template_problem(template) for template in found.routes)
-            and all(type(count) is int for count in found.skipped.values())
-            and all(isinstance(place, str) for place in found.secrets)
+            and all(type(count) is int for count in (*found.skipped.values(), *found.unmodelled.values()))
+            and all(isinstance(place, str) for place in (*found.secrets, *found.other_origins))
         ):
             return found
     raise _damaged(path, "/log/_statecast")

@@ -27,7 +27,7 @@ def spell_template(parts: Sequence[str | Parameter]) -> str:
             noun = singular(_snake(part))
             spelled.append(part.replace("{", "%7B").replace("}", "%7D"))
             continue
-        name = _argument(part.field) or "id"
+        name = argument_name(part.field) or "id"
         if position < len(parts) and noun and not f"{_snake(name)}_".startswith(f"{noun}_"):
             name = f"{noun}_{name}"
         taken.add(name := _unused(name, taken, _ARGUMENT_LENGTH))
@@ -38,7 +38,7 @@ def spell_template(parts: Sequence[str | Parameter]) -> str:
 def query_arguments(template: str, keys: Iterable[str]) -> dict[str, str]:
     """Each query argument's name on the wire. A key that is a fit name as it stands keeps it."""
     taken = {"body", *parameters_of(template)}
-    wanted = {key: _argument(key) or "query" for key in keys}
+    wanted = {key: argument_name(key) or "query" for key in keys}
     names = {key: key for key, name in wanted.items() if key == name and key not in taken and len(key) <= 64}
     reserved = frozenset(taken)
     taken.update(names)
@@ -120,7 +120,7 @@ def _snake(text: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", text).lower()))
 
 
-def _argument(text: str) -> str:
+def argument_name(text: str) -> str:
     return "_".join(re.findall(r"[A-Za-z0-9_-]+", text))
 
 

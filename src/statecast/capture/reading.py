@@ -6,15 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from statecast.capture import reasons, selection, timeline
+from statecast.capture import reasons, recorders, selection, timeline
 from statecast.capture.entries import Entry, read_entry
 from statecast.capture.exported import Provenance, read_provenance, restore
 from statecast.capture.files import Allowance, HarFile
+from statecast.capture.headers import without_idle
 from statecast.capture.names import base_path
 from statecast.capture.record import Capture
 from statecast.capture.redaction import Policy, redactor_for
 from statecast.capture.routes import assign_templates, build_routes, plain_routes
-from statecast.capture.styles import fit_styles
+from statecast.capture.styles import dressed, fit_styles
+from statecast.capture.unmodelled import count_unmodelled
 from statecast.errors import CaptureError
 from statecast.values.words import slugify
 
@@ -25,7 +27,7 @@ _PROGRESS_STEP = 500
 def read_capture(
     paths: Sequence[str | os.PathLike[str]],
     *,
-    origin: str | None = None,
+    origin: str | Sequence[str] | None = None,
     routes: Sequence[str] = (),
     keep_secrets: bool = False,
     secret_fields: Sequence[str] = (),
@@ -42,13 +44,17 @@ def read_capture(
     report = progress or (lambda _: None)
     source = ", ".join(map(str, files))
     entries, provenance = _read_files(files, report)
-    origin = selection.primary_origin(entries, origin or (provenance.origin if provenance else None), source)
+    named = [origin] if isinstance(origin, str) else origin or ()
     policy = Policy.of(secret_fields, credentials=not (keep_secrets or provenance), personal=replace_personal)
     if provenance:
+        # All its entries are written under the first origin.
+        selection.chosen_origins(entries, named[:1] or [provenance.origin], source)
         return _reopen(entries, provenance, files[0], routes, policy)
 
-    skipped = Counter(entry.skip or reasons.OTHER_ORIGIN for entry in entries if entry.skip or entry.origin != origin)
-    own = [entry for entry in entries if not entry.skip and entry.origin == origin]
+    origins = selection.chosen_origins(entries, named, source)
+    recorders.set_aside(entries)
+    own = [entry for entry in entries if not entry.skip and entry.origin in origins]
+    skipped = Counter(e.skip or reasons.OTHER_ORIGIN for e in entries if e.skip or e.origin not in origins)
     timed = timeline.is_timed(own)
     ordered = timeline.in_order(own) if timed else own
     skipped[reasons.REPEAT] += len(own) - len(ordered)
@@ -64,11 +70,12 @@ def read_capture(
     templates = assign_templates(records, routes, {})
     on_api = selection.on_api_routes(records, templates)
     skipped[reasons.PAGE_OR_ASSET] += len(records) - len(on_api)
-    kept, kept_templates = selection.renumbered(on_api), [templates[record] for record in on_api]
+    routed = [replace(record, template=templates[record]) for record in on_api]
+    kept, kept_templates = selection.renumbered(list(without_idle(routed))), [record.template for record in routed]
     base = base_path(kept_templates)
     capture = Capture(
         name=_name(files[0]),
-        origin=origin,
+        origin=origins[0],
         base_path=base,
         evidence_id=timeline.evidence_id(entries),
         write_clock=timeline.end_of_recording(entries) if timed else timeline.latest_timestamp(kept),
@@ -78,6 +85,8 @@ def read_capture(
         skipped=dict(sorted((+skipped).items())),
         secrets=redactor.places(),
         redacted=not keep_secrets,
+        other_origins=origins[1:],
+        unmodelled=count_unmodelled(entries, kept, origins),
     )
     return _made_plain(capture, Counter(capture.skipped))
 
@@ -87,9 +96,16 @@ def _made_plain(wire: Capture, skipped: Counter[str]) -> Capture:
     if not styles:
         return wire
     records = selection.renumbered(plain)
-    routes = plain_routes(records, wire.routes, wire.base_path)
-    counts = dict(sorted((+skipped).items()))
-    return replace(wire, records=records, routes=routes, skipped=counts, styles=styles, styled_routes=wire.routes)
+    routes = tuple(dressed(styles, route) for route in plain_routes(records, wire.routes, wire.base_path))
+    return replace(
+        wire,
+        records=records,
+        routes=routes,
+        skipped=dict(sorted((+skipped).items())),
+        styles=styles,
+        styled_routes=wire.routes,
+        unstyled=frozenset(route.tool for route in routes if not any(style.touches(route) for style in styles)),
+    )
 
 
 def _read_files(files: Sequence[Path], report: Progress) -> tuple[list[Entry], Provenance | None]:
@@ -118,8 +134,8 @@ def _reopen(
     restored = [(redactor.record(record), redactor.path(template)) for record, template in restored]
     if not restored:
         raise selection.no_traffic(entries, str(path), {})
-    records = tuple(record for record, _ in restored)
-    templates = assign_templates(records, routes, dict(restored))
+    templates = assign_templates([record for record, _ in restored], routes, dict(restored))
+    records = tuple(replace(record, template=templates[record]) for record, _ in restored)
     capture = Capture(
         name=provenance.name,
         origin=provenance.origin,
@@ -128,10 +144,12 @@ def _reopen(
         write_clock=provenance.write_clock,
         timed=provenance.timed,
         records=records,
-        routes=build_routes(records, [templates[record] for record in records], provenance.base_path),
+        routes=build_routes(records, [record.template for record in records], provenance.base_path),
         skipped=provenance.skipped,
         secrets=(*provenance.secrets, *redactor.places()),
         redacted=provenance.redacted,
+        other_origins=tuple(provenance.other_origins),
+        unmodelled=provenance.unmodelled,
     )
     return replace(_made_plain(capture, Counter()), skipped=provenance.skipped)
 

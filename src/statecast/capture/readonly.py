@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 
-from statecast.capture.record import Record, blank_template
+from statecast.capture.record import Record, RouteKey, blank_template
 from statecast.capture.vocabulary import LOOKUPS, WRITES, is_version
 from statecast.values import Json, Pointer, same
 from statecast.values.words import words
 
-RouteKey = tuple[str, str]  # A method and a template.
 Grouped = Mapping[RouteKey, Sequence[Record]]
 
 _LOGIN = re.compile(r"(?:log|sign)(?:in|on|out|off)|auth(?:enticate|entication|orize)?(?:with[a-z0-9]+)?")

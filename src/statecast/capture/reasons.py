@@ -10,6 +10,9 @@ PAGE_OR_ASSET = "page or asset"
 REPEAT = "repeated entry"
 UNANSWERED = "no answer"
 REDIRECT = "redirect"
+CACHED = "answered from a cache"
+LOST_PAGE = "page whose place in its list is unknown"
+MALFORMED_CALL = "malformed procedure call"
 
 NOT_SAVED = "body not saved"
 TRUNCATED = "body truncated"
@@ -23,6 +26,14 @@ SURROGATE = "body has a lone surrogate"
 TOO_DEEP = f"body nested past the limit of {limits.NESTING} levels"
 LARGE_ANSWER = f"body past the limit of {limits.RESPONSE_BODY // limits.MIB} MiB"
 LARGE_REQUEST = f"body past the limit of {limits.REQUEST_BODY // limits.KIB} KiB"
+MANY_FIELDS = f"form past the limit of {limits.FORM_FIELDS} fields"
+
+# The keys of `Capture.unmodelled`.
+SOCKET = "WebSocket"
+STREAM = "event stream"
+DOWNLOAD = "file download"
+FILE_UPLOAD = "file upload"
+OTHER_API = "JSON from another origin"
 
 
 class Unusable(Exception):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from statecast.capture.styles import Style
 
 Query = tuple[tuple[str, str], ...]
+RouteKey = tuple[str, str]  # A method and a template.
 
 _PARAMETER = re.compile(r"\{([^{}+]+)(\+?)\}")
 
@@ -58,6 +59,11 @@ class Record:
     answer_headers: Mapping[str, str] = field(default_factory=dict)  # Likewise.
     operation: Operation | None = None
     source: Record | None = None  # The exchange, if a style rewrote it.
+    template: str = ""  # That of its path, once routes are found. An operation's own comes first.
+
+    @property
+    def route_key(self) -> RouteKey:
+        return self.method, (self.operation and self.operation.template) or self.template
 
     @property
     def wire(self) -> Record:
@@ -90,6 +96,12 @@ class Route:
     is_session: bool = False  # A login, a logout or a renewal, which ends no initial window.
     operation: Operation | None = None
     headers: Mapping[str, str] = field(default_factory=dict)  # Each header argument's lower-case name on the wire.
+    inner_query: frozenset[str] = frozenset()  # Query keys that only a style sends, and no caller.
+    address: str = ""  # The template as the application spells it, if that is not the plain one.
+
+    @property
+    def key(self) -> RouteKey:
+        return self.method, self.template
 
     @property
     def listed(self) -> bool:
@@ -102,9 +114,10 @@ class Route:
     @property
     def http(self) -> dict[str, Json]:
         """Where the application takes this call, for a tool's `_meta`."""
-        found: dict[str, Json] = {"method": self.method, "path": self.template, "query": dict(self.query)}
+        path = self.address or self.template
+        found: dict[str, Json] = {"method": self.method, "path": path, "query": dict(self.query)}
         if operation := self.operation:
-            found |= {"method": operation.method, "path": operation.path or self.template, "operation": operation.name}
+            found |= {"method": operation.method, "path": operation.path or path, "operation": operation.name}
             found |= {"query": {}} if operation.template else {}
         return found | ({"headers": dict(self.headers)} if self.headers else {})
 
@@ -128,6 +141,13 @@ class Capture:
     redacted: bool = True  # False when secrets were kept.
     styles: tuple[Style, ...] = ()  # From the wire inwards.
     styled_routes: tuple[Route, ...] = ()  # With a style, the routes of the exchanges as they were recorded.
+    unstyled: frozenset[str] = frozenset()  # With a style, the tools whose calls none of them touches.
+    other_origins: tuple[str, ...] = ()  # Of an application on several hosts.
+    unmodelled: Mapping[str, int] = field(default_factory=dict)  # Counts of sockets, streams and files.
+
+    @property
+    def origins(self) -> tuple[str, ...]:
+        return self.origin, *self.other_origins
 
     @property
     def wire_routes(self) -> tuple[Route, ...]:

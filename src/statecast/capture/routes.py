@@ -53,8 +53,7 @@ def build_routes(records: Sequence[Record], templates: Sequence[str], base: str)
 
 
 def plain_routes(records: Sequence[Record], wire: Sequence[Route], base: str) -> tuple[Route, ...]:
-    """A record keeps the template of its exchange, and the route its name, unless its operation has its own."""
-    wire_of = {record.ordinal: route for route in wire for record in route.records}
+    """A route keeps the name that it has on the wire, unless its operation has its own."""
     named: dict[tuple[str, str, str], list[Record]] = defaultdict(list)
     others = []
     for record in records:
@@ -62,11 +61,11 @@ def plain_routes(records: Sequence[Record], wire: Sequence[Route], base: str) ->
             named[record.method, operation.template, operation.name].append(record)
         else:
             others.append(record)
-    released = {(route.method, route.template): route.tool for route in wire}
-    taken = set(released.values())
+    unclaimed = {route.key: route.tool for route in wire}
+    taken = set(unclaimed.values())
     routes = []
-    for route in build_routes(others, [wire_of[record.ordinal].template for record in others], base):
-        tool = released.get((route.method, route.template)) or unused_tool_name(route.tool, taken)
+    for route in build_routes(others, [record.template for record in others], base):
+        tool = unclaimed.pop((route.method, route.records[0].wire.template), "") or unused_tool_name(route.tool, taken)
         taken.add(tool)
         routes.append(replace(route, tool=tool))
     for (method, template, name), group in named.items():

@@ -1,4 +1,4 @@
-"""Which entries are the application's API: the primary origin, and the records on it that can be used."""
+"""Which entries are the application's API: its origins, and the records on them that can be used."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from statecast import limits
 from statecast.capture import reasons, timeline
-from statecast.capture.bodies import Body, read_answer, read_request, unpack
+from statecast.capture.bodies import Body, read_answer, read_lines, read_request, unpack
 from statecast.capture.entries import Entry
+from statecast.capture.headers import FORMS, JSON_PATCH, MERGE_PATCH, STREAMED
 from statecast.capture.record import Record
 from statecast.capture.urls import origin_of, read_query
 from statecast.errors import CaptureError, UsageError
@@ -16,16 +17,18 @@ from statecast.values import quoted
 _SHORT_PAGE = 1024  # Some frameworks call any text HTML, even a bare "ok".
 
 
-def primary_origin(entries: Sequence[Entry], wanted: str | None, source: str) -> str:
-    if wanted is None:
-        counts = Counter(entry.origin for entry in entries if entry.answers_json)
-        # With no JSON at all, a write still shows where the application is.
-        counts = counts or Counter(
-            entry.origin for entry in entries if not entry.skip and entry.request.data[:1] == b"{"
-        )
-        if not counts:
-            raise no_traffic(entries, source, Counter())
-        return counts.most_common(1)[0][0]
+def chosen_origins(entries: Sequence[Entry], wanted: Sequence[str], source: str) -> tuple[str, ...]:
+    if wanted:
+        return tuple(dict.fromkeys(_named_origin(entries, name, source) for name in wanted))
+    counts = Counter(entry.origin for entry in entries if entry.answers_json)
+    # With no JSON at all, a write still shows where the application is.
+    counts = counts or Counter(entry.origin for entry in entries if not entry.skip and entry.request.data[:1] == b"{")
+    if not counts:
+        raise no_traffic(entries, source, Counter())
+    return (counts.most_common(1)[0][0],)
+
+
+def _named_origin(entries: Sequence[Entry], wanted: str, source: str) -> str:
     held = {entry.origin for entry in entries}
     for url in [wanted] if "://" in wanted else [f"https://{wanted}", f"http://{wanted}"]:
         if (origin := origin_of(url)) and origin in held:
@@ -55,7 +58,8 @@ def read_records(entries: Sequence[Entry], source: str, *, timed: bool) -> Itera
     """One record for each of these entries, which are in timeline order."""
     _unpack(entries, source)
     for position, (entry, span) in enumerate(zip(entries, timeline.spans(entries, timed=timed), strict=True)):
-        body, answer = read_request(entry.request), read_answer(entry.response)
+        is_streamed = not entry.headers.keys().isdisjoint(STREAMED)
+        body, answer = read_request(entry.request), (read_lines if is_streamed else read_answer)(entry.response)
         if entry.response.media_type == "text/html" and entry.status < 400 and len(entry.response.data) > _SHORT_PAGE:
             answer = Body(problem=reasons.PAGE_OR_ASSET)
         yield Record(
@@ -74,7 +78,18 @@ def read_records(entries: Sequence[Entry], source: str, *, timed: bool) -> Itera
             location=entry.location,
             start=span[0],
             end=span[1],
+            headers=_with_content_type(entry, body),
+            answer_headers=entry.answer_headers,
         )
+
+
+def _with_content_type(entry: Entry, body: Body) -> Mapping[str, str]:
+    """Only a patch and a form keep their type."""
+    if entry.request.media_type in (JSON_PATCH, MERGE_PATCH):
+        return {**entry.headers, "content-type": entry.request.media_type}
+    # An exported form is stored as JSON. Any other JSON under a form's type is what curl sends by default.
+    was_form = entry.request.media_type in FORMS if entry.exported else not body.is_json
+    return {**entry.headers, "content-type": FORMS[0]} if was_form and isinstance(body.value, dict) else entry.headers
 
 
 def _unpack(entries: Sequence[Entry], source: str) -> None:

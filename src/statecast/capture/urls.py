@@ -43,6 +43,17 @@ def read_query(text: str, start: float | None) -> Query:
     return tuple((name, value) for name, value in pairs if not _busts_cache(name, value, start))
 
 
+def looks_like_buster(name: str, value: str) -> bool:
+    """For a key that the capture never kept, and so without the time of the request to go by."""
+    if name == "_" or (name.isdigit() and not value) or _BUSTER.fullmatch(name):
+        return True
+    return names_buster(name) and bool(_NONCE.fullmatch(value))
+
+
+def names_buster(name: str) -> bool:
+    return bool(_BUSTER.fullmatch(name) or _MAYBE_BUSTER.fullmatch(name))
+
+
 def _busts_cache(name: str, value: str, start: float | None) -> bool:
     if not value:
         return bool(_NONCE.fullmatch(name))

@@ -6,31 +6,31 @@ from functools import lru_cache
 from statecast.values.words import UUID, singular, words
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-LOOKUPS = _set(
+LOOKUPS = word_set(
     "search query filter count list lookup find get fetch describe retrieve browse select aggregate autocomplete "
     "suggest exists preview validate paginate scroll recommend"
 )
-WRITES = _set(
+WRITES = word_set(
     "create add insert new update edit modify patch put set save saved store upsert replace delete remove destroy "
     "clear purge drop reset rename move copy clone duplicate merge import upload send submit publish unpublish "
     "archive unarchive restore enable disable start stop pause resume cancel approve reject close reopen assign "
     "mark toggle register deregister unregister revoke increment decrement lock unlock"
 )
-_FIXED = _set(
+_FIXED = word_set(
     "all bulk batch settings config configuration preferences stats statistics status summary info meta metadata "
     "schema health version export history recent options login logout password reorder sort unread"
 )
-_ALIASES = _set("me self my mine current latest")
+_ALIASES = word_set("me self my mine current latest")
 _VERBS = LOOKUPS | WRITES | {"bulk", "batch"}
 
 IDENTITIES = ("id", "uid", "uuid", "key", "slug", "name", "number", "username", "login", "identifier", "code", "email")
 """The names of fields that identify an entity, likeliest first."""
 
-_DESCRIPTIONS = _set(
+_DESCRIPTIONS = word_set(
     "type kind object class category status state action method operation op event mode view format message msg "
     "detail error result resource role scope visibility typename permission level"
 )

@@ -32,7 +32,16 @@ def call_for(routes: Iterable[Route], method: str, url: str, body: Json) -> Call
 
 
 def plain_call(routes: Iterable[Route], request: Request) -> Call | None:
-    """The call on the route that fits a plain request with the most literal text."""
+    route = route_for(routes, request)
+    return call_on(route, request) if route else None
+
+
+def call_on(route: Route, request: Request) -> Call:
+    return call_of(route, match_template(route.template, request.path) or (), request)
+
+
+def route_for(routes: Iterable[Route], request: Request) -> Route | None:
+    """The route that fits a plain request with the most literal text."""
     fits = [
         (route, values)
         for route in routes
@@ -40,10 +49,7 @@ def plain_call(routes: Iterable[Route], request: Request) -> Call | None:
         and (values := match_template(route.template, request.path)) is not None
         and _is_for(route, request.operation)
     ]
-    if not fits:
-        return None
-    route, values = min(fits, key=lambda fit: sum(map(len, fit[1])))
-    return call_of(route, values, request)
+    return min(fits, key=lambda fit: sum(map(len, fit[1])))[0] if fits else None
 
 
 def _is_for(route: Route, operation: str | None) -> bool:

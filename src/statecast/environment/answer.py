@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from statecast.engine import Result
-from statecast.values import clone, format_pointer
+from statecast.state import effort
+from statecast.values import format_pointer
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,8 @@ class Answer:
 
     def to_json(self) -> dict[str, Any]:
         answer = {"status": self.status, "content_type": self.content_type, "body": self.body}
-        located = {"location": self.location} if self.location else {}
+        located: dict[str, Any] = {"location": self.location} if self.location else {}
+        located |= {"headers": dict(self.headers)} if self.headers else {}
         return answer | located | {"state": self.state, "replay": self.replay}
 
 
@@ -41,7 +43,7 @@ def answer_of(result: Result) -> Answer:
     if result.uncertain:
         state = state | {"uncertain": sorted(set(map(format_pointer, result.uncertain)))}
     replay = {"record_ordinal": result.record.ordinal if result.record else None, "exact_match": result.exact}
-    body = clone(result.body)
+    body = effort.copied(result.body)
     return Answer(
         result.status, result.content_type, body, state, replay, result.location, result.is_json, result.headers
     )

@@ -9,6 +9,7 @@ import orjson
 
 from statecast import limits
 from statecast.capture import Route
+from statecast.capture.urls import looks_like_buster
 from statecast.errors import Refusal
 from statecast.rules.facts import Call
 from statecast.values import Json, flaw, format_pointer, quoted, text_of
@@ -41,18 +42,14 @@ def url_call(route: Route, takes_body: bool, call: Call) -> Call:
     """Holds a call that was read from a URL to the same rules."""
     query = {}
     for name, value in call.query.items():
-        if name in route.query.values():
+        if name in route.query.values() or name in route.inner_query:
             query[name] = _query_value(quoted(name), value)
-        elif not _is_cache_buster(name, value):
+        elif not (isinstance(value, str) and looks_like_buster(name, value)):
             raise Refusal("invalid_argument", f"the capture never sent the query key {quoted(name)}. Leave it out.")
     if not takes_body and call.body not in (None, "", {}):
         raise Refusal("invalid_argument", "the capture never sent a body on this route. Leave it out.")
     path = [_text(name, value) for name, value in zip(route.parameters, call.path, strict=True)]
     return Call(call.tool, path, query, admitted(call.body) if takes_body else None, call.headers, call.operation)
-
-
-def _is_cache_buster(name: str, value: Json) -> bool:
-    return name == "_" or (name.isdigit() and value == "")
 
 
 def _query_value(name: str, value: Json) -> Json:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
+from statecast import limits
 from statecast.capture import Capture, Operation, Route
-from statecast.capture.styles import Reply, Request, Style, spell
+from statecast.capture.headers import CONDITIONS, OVERRIDES
+from statecast.capture.styles import Request, spell
 from statecast.engine import Result, respelled
-from statecast.engine.calls import plain_call, request_of
+from statecast.engine.calls import call_on, plain_call, request_of, route_for
 from statecast.environment.answer import Answer, answer_of
 from statecast.environment.arguments import admitted, tool_call, url_call
+from statecast.environment.coercion import coerced
+from statecast.environment.layers import Core, Layers, Memory, result_of
 from statecast.errors import Refusal
 from statecast.rules.facts import Call
 from statecast.state import State
@@ -22,36 +27,71 @@ if TYPE_CHECKING:
 
 Run: TypeAlias = Callable[[Call], Result]
 """Runs one plain call on an episode. One request may be several, so the episode undoes them after a Refusal."""
+Headers: TypeAlias = Mapping[str, str] | None
 
 
-def by_tool(environment: Environment, state: State, tool: str, arguments: Mapping[str, Json], run: Run) -> Answer:
+def by_tool(
+    environment: Environment,
+    state: State,
+    tool: str,
+    arguments: Mapping[str, Json],
+    run: Run,
+    memory: Memory | None = None,
+) -> Answer:
     if not isinstance(arguments, Mapping):
         raise Refusal("invalid_argument", "the arguments must be an object.")
-    if environment.capture.styles:
-        return _through_styles(environment, tool_request(environment, state, tool, arguments), run)
+    if environment.capture.styles and tool not in environment.capture.unstyled:
+        return _through_styles(environment, tool_request(environment, state, tool, arguments), run, memory)
     return answer_of(run(_tool_call(environment, state, tool, arguments)))
 
 
 def by_request(
-    environment: Environment, method: str, url: str, body: Json, run: Run, headers: Mapping[str, str] | None = None
+    environment: Environment,
+    method: str,
+    url: str,
+    body: Json,
+    run: Run,
+    headers: Headers = None,
+    memory: Memory | None = None,
 ) -> Answer:
-    request = _request(method, url, body, headers)
-    if environment.capture.styles:
-        return _through_styles(environment, request._replace(body=admitted(body)), run)
-    return answer_of(run(_checked_call(environment, request)))
+    capture, request = environment.capture, _request(method, url, body, headers)
+    route = route_for(capture.routes, request) if capture.unstyled or not capture.styles else None
+    if capture.styles and not (route and route.tool in capture.unstyled):
+        return _through_styles(environment, request._replace(body=admitted(body)), run, memory)
+    return answer_of(_settled(environment, _perform(environment, route, request, run)))
 
 
-def routed(
-    environment: Environment, method: str, url: str, body: Json, headers: Mapping[str, str] | None = None
-) -> Call | None:
+def routed(environment: Environment, method: str, url: str, body: Json, headers: Headers = None) -> Call | None:
     """The first plain call that a request stands for, served or not. Nothing is run."""
-    try:
-        _Layers(environment.capture.styles, _Probe(environment)).send(_request(method, url, body, headers))
-    except _Reached as reached:
-        return reached.call
-    except Refusal:
-        pass
-    return None
+    return next(iter(_calls_reached(environment, method, url, body, headers)), None)
+
+
+def tools_reached(environment: Environment, method: str, url: str, body: Json, headers: Headers = None) -> list[str]:
+    """The tool of each plain call that a request stands for, as far as that shows with nothing run."""
+    return [call.tool for call in _calls_reached(environment, method, url, body, headers)]
+
+
+def _calls_reached(environment: Environment, method: str, url: str, body: Json, headers: Headers) -> list[Call]:
+    calls = []
+
+    def note(request: Request) -> Result:
+        if (call := plain_call(environment.capture.routes, request)) is None:
+            raise Refusal("unknown_route", "nothing is run.")
+        calls.append(call)
+        return Result(503, None, {"source": "state"})
+
+    def decline(_: Request) -> Result:
+        raise Refusal("not_recorded", "nothing is run.")
+
+    core = Core(environment.capture.routes, lambda route: _takes_body(environment, route) is not None, note, decline)
+    with suppress(Refusal):
+        request = _request(method, url, body, headers)
+        # A style that first reads the state gets no further here, but leaves the call on the route that it names.
+        with suppress(Refusal):
+            Layers(environment.capture.styles, core).send(request)
+        if not calls:
+            note(request)
+    return calls
 
 
 def tool_request(environment: Environment, state: State, tool: str, arguments: Mapping[str, Json]) -> Request:
@@ -62,11 +102,18 @@ def tool_request(environment: Environment, state: State, tool: str, arguments: M
         for style in capture.styles:
             if request := style.request_for(operation, admitted(dict(arguments))):
                 return request
-    released = next((wire for wire in capture.styled_routes if wire.tool == tool), None)
-    if released and (route is None or not arguments.keys().isdisjoint(released.query.keys() - route.query.keys())):
-        return request_of(released, tool_call(released, released.method != "GET", arguments))
+    wire = next((wire for wire in capture.styled_routes if wire.tool == tool), None)
+    if wire and (route is None or not arguments.keys().isdisjoint(_arguments(wire) - _arguments(route))):
+        request = request_of(wire, tool_call(wire, wire.method != "GET", arguments))
+        for style in capture.styles:
+            request = style.completed(request)
+        return request
     call = _tool_call(environment, state, tool, arguments)
     return spell(capture.styles, request_of(environment._model.routes[tool], call))
+
+
+def _arguments(route: Route) -> set[str]:
+    return {*route.parameters, *route.query}
 
 
 def _with_own_schema(capture: Capture, route: Route | None, tool: str) -> Operation | None:
@@ -78,25 +125,36 @@ def _with_own_schema(capture: Capture, route: Route | None, tool: str) -> Operat
 def _tool_call(environment: Environment, state: State, tool: str, arguments: Mapping[str, Json]) -> Call:
     if (takes_body := environment._offered.get(tool)) is None:
         raise Refusal("unknown_tool", f"there is no tool {quoted(str(tool))}{environment._why_withheld(tool)}.")
-    return respelled(environment._model, state, tool_call(environment._model.routes[tool], takes_body, arguments))
+    model = environment._model
+    return respelled(model, state, coerced(model, tool_call(model.routes[tool], takes_body, arguments)))
 
 
-def _request(method: str, url: str, body: Json, headers: Mapping[str, str] | None) -> Request:
+def _request(method: str, url: str, body: Json, headers: Headers) -> Request:
     if flaw(url):
         raise Refusal("unknown_route", f"the capture has no route for {quoted(method)} {quoted(url, 200)}.")
+    if len(url) > limits.REQUEST_BODY or url.count("&") >= limits.FORM_FIELDS:
+        raise Refusal("resource_constraint", f"a URL may have 256 KiB and {limits.FORM_FIELDS} query keys. Send less.")
     if headers and not all(isinstance(text, str) and not flaw(text) for pair in headers.items() for text in pair):
         raise Refusal("invalid_argument", "each header's name and value must be plain text.")
     return Request.to(method, url, body, headers)
 
 
-def _checked_call(environment: Environment, request: Request) -> Call:
-    if (call := plain_call(environment.capture.routes, request)) is None:
+def _perform(environment: Environment, route: Route | None, request: Request, run: Run) -> Result:
+    """Runs a plain request. A header that changes what a write means is never ignored in silence."""
+    if route is None:
         named = f"{quoted(request.method)} {quoted(request.url, 200)}"
         raise Refusal("unknown_route", f"the capture has no route for {named}.")
-    route = environment._model.routes[call.tool]
     if (takes_body := _takes_body(environment, route)) is None:
-        raise Refusal("unknown_route", f"{call.tool} is not served{environment._why_withheld(call.tool)}.")
-    return url_call(route, takes_body, call)
+        raise Refusal("unknown_route", f"{route.tool} is not served{environment._why_withheld(route.tool)}.")
+    call = coerced(environment._model, url_call(route, takes_body, call_on(route, request)))
+    if not (request.headers and route.changes_state):
+        return run(call)
+    for name in OVERRIDES:
+        if request.headers.get(name, route.method).upper() != route.method:
+            raise Refusal("invalid_argument", f"the capture never overrode a method with {name}. Leave it out.")
+    is_conditional = any(name in request.headers and name not in call.headers for name in CONDITIONS)
+    result = run(call)
+    return replace(result, uncertain=(*result.uncertain, ())) if is_conditional else result
 
 
 def _takes_body(environment: Environment, route: Route) -> bool | None:
@@ -107,95 +165,17 @@ def _takes_body(environment: Environment, route: Route) -> bool | None:
     return route.method != "GET" if is_served else None
 
 
-def _through_styles(environment: Environment, request: Request, run: Run) -> Answer:
-    engine = _Engine(environment, run, [])
-    reply = _Layers(environment.capture.styles, engine).send(request)
-    results = engine.results or [Result(reply.status, None, {"source": "state"})]
-    first = results[0]
-    stale = reply.stale or any(map(_is_stale, results[1:]))
-    return answer_of(
-        replace(
-            first,
-            status=reply.status,
-            body=reply.body,
-            provenance=first.provenance | {"stale": True} if stale and not _is_stale(first) else first.provenance,
-            content_type=reply.content_type,
-            is_json=reply.is_json,
-            location=reply.location,
-            uncertain=reply.uncertain,
-            headers=tuple(reply.headers.items()),
-        )
-    )
+def _through_styles(environment: Environment, request: Request, run: Run, memory: Memory | None) -> Answer:
+    def perform(plain: Request) -> Result:
+        return _perform(environment, core.route(plain), plain, run)
+
+    routes = environment.capture.routes
+    core = Core(routes, lambda route: _takes_body(environment, route) is not None, perform, perform, memory)
+    reply = Layers(environment.capture.styles, core).send(request)
+    return answer_of(_settled(environment, result_of(reply, core.results)))
 
 
-def _is_stale(result: Result) -> bool:
-    return bool(result.provenance.get("stale")) or (result.provenance["source"] == "recording" and not result.exact)
-
-
-def _reply(result: Result) -> Reply:
-    return Reply(
-        result.status,
-        result.body,
-        result.uncertain,
-        dict(result.headers),
-        result.location,
-        result.content_type,
-        result.is_json,
-        _is_stale(result),
-    )
-
-
-class _Engine(NamedTuple):
-    """What is behind the last style."""
-
-    environment: Environment
-    run: Run
-    results: list[Result]  # Those that the answer is made of.
-
-    def send(self, request: Request) -> Reply:
-        self.results.append(self.run(_checked_call(self.environment, request)))
-        return _reply(self.results[-1])
-
-    def aside(self) -> _Engine:
-        return self._replace(results=[])
-
-
-class _Reached(Exception):
-    def __init__(self, call: Call | None) -> None:
-        self.call = call
-
-
-class _Probe(NamedTuple):
-    """Stands in for the engine, and stops at the first call that is not a style's own read."""
-
-    environment: Environment
-    is_aside: bool = False
-
-    def send(self, request: Request) -> Reply:
-        if self.is_aside:
-            raise Refusal("not_recorded", "nothing is run.")
-        raise _Reached(plain_call(self.environment.capture.routes, request))
-
-    def aside(self) -> _Probe:
-        return self._replace(is_aside=True)
-
-
-class _Layers(NamedTuple):
-    styles: Sequence[Style]
-    end: _Engine | _Probe
-
-    def send(self, request: Request) -> Reply:
-        if not self.styles:
-            return self.end.send(request)
-        return self.styles[0].respond(request, _Layers(self.styles[1:], self.end))
-
-    def peek(self, request: Request) -> Reply | None:
-        try:
-            return _Layers(self.styles, self.end.aside()).send(request)
-        except Refusal:
-            return None
-
-    def serves(self, request: Request) -> bool:
-        environment = self.end.environment
-        call = plain_call(environment.capture.routes, request)
-        return call is not None and _takes_body(environment, environment._model.routes[call.tool]) is not None
+def _settled(environment: Environment, result: Result) -> Result:
+    if environment._model.strict and () in result.uncertain:
+        raise Refusal("not_modelled", "the capture does not show the outcome of this call, and --strict is set.")
+    return result

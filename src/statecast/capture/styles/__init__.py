@@ -11,13 +11,44 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from statecast.capture.record import Record
+from statecast.capture.record import Record, Route
+from statecast.capture.styles import (
+    busters,
+    cursors,
+    forms,
+    idempotency,
+    jsonrpc,
+    links,
+    odata,
+    overrides,
+    patches,
+    preconditions,
+    redirects,
+    selectors,
+    trpc,
+)
 from statecast.capture.styles.layer import Behind, Fit, Fitted, Reply, Request, Style
 
-__all__ = ["STYLES", "Behind", "Fitted", "Reply", "Request", "Style", "fit_styles", "spell"]
+__all__ = ["STYLES", "Behind", "Fitted", "Reply", "Request", "Style", "dressed", "fit_styles", "spell"]
 
 # From the wire inwards.
-STYLES: tuple[Fit, ...] = ()
+STYLES: tuple[Fit, ...] = (
+    busters.fit,
+    # These decide which route a call is on.
+    jsonrpc.fit,
+    trpc.fit,
+    overrides.fit,
+    odata.fit,
+    # These leave it there.
+    forms.fit,
+    redirects.fit,
+    idempotency.fit,
+    preconditions.fit,
+    patches.fit,
+    selectors.fit,
+    cursors.fit,
+    links.fit,
+)
 
 
 def fit_styles(wire: Sequence[Record], skipped: Counter[str]) -> tuple[tuple[Style, ...], Sequence[Record]]:
@@ -28,6 +59,13 @@ def fit_styles(wire: Sequence[Record], skipped: Counter[str]) -> tuple[tuple[Sty
             styles.append(fitted.style)
             records = list(_in_turn(fitted.records))
     return tuple(styles), records
+
+
+def dressed(styles: Sequence[Style], route: Route) -> Route:
+    """A plain route with the arguments that its callers have."""
+    for style in reversed(styles):
+        route = style.dress(route)
+    return route
 
 
 def spell(styles: Sequence[Style], request: Request) -> Request:

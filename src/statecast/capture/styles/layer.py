@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar, NamedTuple, Protocol, TypeAlias
 from urllib.parse import parse_qsl, urlencode
 
-from statecast.capture.record import Operation, Query, Record
+from statecast.capture.names import argument_name
+from statecast.capture.record import Operation, Query, Record, Route, RouteKey
 from statecast.values import Json, Pointer
 
 
@@ -33,6 +35,13 @@ class Request(NamedTuple):
         operation = record.operation.name if record.operation else None
         return cls(record.method, record.path, record.query, record.body, record.headers, operation)
 
+    def given(self, name: str) -> str | None:
+        """The value of a query key."""
+        return next((value for key, value in self.query if key == name), None)
+
+    def without(self, *names: str) -> Request:
+        return self._replace(query=tuple(pair for pair in self.query if pair[0] not in names))
+
     @property
     def url(self) -> str:
         return f"{self.path}?{urlencode(self.query)}" if self.query else self.path
@@ -47,10 +56,19 @@ class Reply(NamedTuple):
     content_type: str = "application/json"
     is_json: bool = True
     stale: bool = False  # The answer is stale if this is, or if any plain reply that went into it was.
+    record: Record | None = None  # The plain one that it is worded after.
+    total: int | None = None  # Of a list that the state computed: how many match, on all pages.
+    limit: int | None = None  # And its page size.
 
     @property
     def succeeded(self) -> bool:
         return 200 <= self.status < 300
+
+    def with_headers(self, headers: Mapping[str, str]) -> Reply:
+        return self._replace(headers={**self.headers, **headers})
+
+    def of_unknown_outcome(self) -> Reply:
+        return self._replace(uncertain=(*self.uncertain, ()))
 
     def uncertain_under(self, *place: str | int) -> tuple[Pointer, ...]:
         """The guesses, once the body has moved to `place`. A guessed outcome stays one."""
@@ -68,6 +86,15 @@ class Behind(Protocol):
     def serves(self, request: Request) -> bool:
         """Whether a plain request has a route that is not withheld."""
 
+    def route(self, request: Request) -> RouteKey:
+        """That of a plain request. Its template is empty when there is none."""
+
+    def recall(self, key: str) -> Json:
+        """What this episode was told to remember, or None."""
+
+    def remember(self, key: str, value: Json) -> None:
+        """Until the next reset or load. A fork remembers too."""
+
 
 class Style:
     """A style as fitted to one capture. It is immutable and can be pickled."""
@@ -82,6 +109,18 @@ class Style:
         """A request that `respond` would turn into this one."""
         return request
 
+    def touches(self, route: Route) -> bool:
+        """False when it would hand on every call of this plain route, which may then go past it."""
+        return True
+
+    def dress(self, route: Route) -> Route:
+        """A plain route with any arguments that this style takes off or adds."""
+        return route
+
+    def completed(self, request: Request) -> Request:
+        """A call to a tool that has the name of a route on the wire, with what its arguments cannot say."""
+        return request
+
     def operations(self) -> Sequence[Operation]:
         """Tools that have no plain route of their own. Each has a schema."""
         return ()
@@ -89,6 +128,35 @@ class Style:
     def request_for(self, operation: Operation, arguments: Mapping[str, Json]) -> Request | None:
         """The request that a tool call stands for, if this style gave the operation its schema."""
         return None
+
+
+class RouteStyle(Style):
+    """A style that leaves each call on its route, and knows something of each route that is in it."""
+
+    routes: Mapping[RouteKey, object]
+
+    def touches(self, route: Route) -> bool:
+        return route.key in self.routes
+
+
+def by_route(records: Iterable[Record]) -> dict[RouteKey, list[Record]]:
+    grouped: dict[RouteKey, list[Record]] = {}
+    for record in records:
+        grouped.setdefault(record.route_key, []).append(record)
+    return grouped
+
+
+def as_recorded(record: Record) -> Reply:
+    """The answer of a record that a style keeps for itself, such as a rejection."""
+    return Reply(record.status, record.answer, content_type=record.content_type, is_json=record.answer_is_json)
+
+
+def with_headers(route: Route, names: Iterable[str]) -> Route:
+    """A route whose tool also takes these headers."""
+    taken = {*route.parameters, *route.query, "body"}
+    arguments = {argument_name(name).replace("-", "_"): name for name in names}
+    added = {f"header_{argument}" if argument in taken else argument: name for argument, name in arguments.items()}
+    return replace(route, headers={**route.headers, **added})
 
 
 class Fitted(NamedTuple):
