@@ -89,7 +89,10 @@ def _add_capture_options(command: argparse.ArgumentParser, how_many: str) -> Non
     )
     group = command.add_argument_group("reading the capture")
     group.add_argument(
-        "--origin", metavar="URL", help="the application's origin (default: the one with most JSON answers)"
+        "--origin",
+        metavar="URL",
+        action="append",
+        help="the application's origin, repeated for one on several hosts (default: the one with most JSON answers)",
     )
     group.add_argument(
         "--route",

@@ -76,7 +76,7 @@ class Environment:
 
 def load(
     *paths: str | os.PathLike[str],
-    origin: str | None = None,
+    origin: str | Sequence[str] | None = None,
     routes: Sequence[str] = (),
     keep_secrets: bool = False,
     secret_fields: Sequence[str] = (),

@@ -8,6 +8,7 @@ from itertools import islice
 
 from statecast.capture import Record, Route
 from statecast.capture.secrets.kept import sensitive_kept
+from statecast.capture.unmodelled import with_advice
 from statecast.engine.calls import recorded_call
 from statecast.engine.members import member_name
 from statecast.environment.members import members_of
@@ -47,6 +48,8 @@ def inspection(learned: Learned, warnings: tuple[str, ...]) -> dict[str, Json]:
         "origin": capture.origin,
         "write_clock": datetime.fromtimestamp(capture.write_clock, UTC).isoformat().replace("+00:00", "Z"),
         "skipped": dict(capture.skipped),
+        "unmodelled": with_advice(capture.unmodelled),
+        "styles": [style.name for style in capture.styles],
         "secrets": list(capture.secrets),
         "sensitive": sensitive_kept(capture),
         "warnings": list(warnings),

@@ -12,7 +12,8 @@ PROSE_WIDTH = 100
 
 def render_text(inspection: Row) -> str:
     sections = (
-        part(inspection) for part in (_coverage, _reads, _writes, _replayed, _withheld, _secrets, _kept, _skipped)
+        part(inspection)
+        for part in (_coverage, _reads, _writes, _replayed, _withheld, _secrets, _kept, _unmodelled, _skipped)
     )
     # Every line passes through `visible` here, so no section can let a captured control character out.
     blocks = ("\n".join(map(visible, lines)) for lines in sections)
@@ -87,6 +88,11 @@ def _secrets(inspection: Row) -> Iterator[str]:
 def _kept(inspection: Row) -> Iterator[str]:
     header = "KEPT, THOUGH IT LOOKS SENSITIVE (see --secret-field and --replace-personal)"
     return _table((header,), [(place,) for place in inspection["sensitive"]])
+
+
+def _unmodelled(inspection: Row) -> Iterator[str]:
+    rows = [(row["what"], str(row["count"]), row["advice"]) for row in inspection["unmodelled"]]
+    return _table(("NOT MODELLED", "RECORDS", "WHAT TO DO"), rows)
 
 
 def _skipped(inspection: Row) -> Iterator[str]:

@@ -31,6 +31,7 @@ class Offer:
                 raise UsageError(f"--tools {glob!r} matches no served tool; `statecast inspect` lists them")
         offered = [tool for tool in environment.tools if any(fnmatchcase(tool.name, glob) for glob in globs or "*")]
         self.tools = {tool.name: tool for tool in offered}
+        self.origins = environment.capture.origins
         self._narrowed = len(offered) < len(names)
         self._batches = {tool: plan.batch for tool, plan in environment._model.plans.items() if plan.batch}
         self._max_answer = max_answer
