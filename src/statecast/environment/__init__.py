@@ -106,7 +106,7 @@ def load(
     model = replace(learned.model, views={}, plans={}) if replay_only else learned.model
     tools = catalog(model, replay_only)
     warnings += _check_budget(tools, os.fspath(paths[0]))
-    offered = {tool.name: takes_body(model.routes[tool.name]) for tool in tools}
+    offered = {tool.name: takes_body(model.routes[tool.name]) for tool in tools if tool.name in model.routes}
     return Environment(tools, replay_only, tuple(warnings), learned, model, model.start, offered)
 
 

@@ -161,7 +161,7 @@ def _takes_body(environment: Environment, route: Route) -> bool | None:
     """None when the route is not served."""
     if route.listed:
         return environment._offered.get(route.tool)
-    is_served = environment.replay_only or not route.changes_state or route.tool in environment._model.plans
+    is_served = environment.replay_only or environment._model.serves(route.tool)
     return route.method != "GET" if is_served else None
 
 
