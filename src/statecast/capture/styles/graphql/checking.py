@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from statecast.capture.styles.graphql.asking import Asked, ask, tests_in
+from statecast.capture.styles.graphql import vocabulary
+from statecast.capture.styles.graphql.asking import Asked, Order, ask, tests_in
 from statecast.capture.styles.graphql.connections import Page, cut
 from statecast.capture.styles.graphql.exchanges import unaliased
 from statecast.capture.styles.graphql.pages import Moment, Use, Whole, find_paging, query_of, wholes_of
@@ -12,8 +13,10 @@ from statecast.capture.styles.graphql.schema import Guess, Listing
 from statecast.capture.styles.graphql.selecting import EVERY_HABIT, select
 from statecast.capture.styles.graphql.sightings import Sightings
 from statecast.capture.styles.graphql.storing import States
+from statecast.capture.styles.graphql.vocabulary import singulars
 from statecast.errors import Refusal
 from statecast.values import MISSING, Json
+from statecast.values.clocks import read_clock
 
 
 class Checker:
@@ -29,12 +32,23 @@ class Checker:
             wholes = wholes_of(self.sightings, listing, uses)
             failed = [use for use in uses if not self.holds(listing, use, wholes)] if wholes else uses
             if wholes and not failed:
+                listing.rival = self._rival(listing, wholes) if listing.is_ordered else ()
                 return wholes
             readings = [ask(listing, use.arguments) for use in failed]
             blamed = {name for asked in readings for name in asked.filters}
             if not (blamed := blamed or {name for asked in readings for name in asked.sorts}):
                 return {}
             listing.passed |= blamed
+
+    def _rival(self, listing: Listing, wholes: dict[Moment, Whole]) -> Order:
+        """Asked for no order, some databases put a changed row last. Updates of only the newest never show that."""
+        lists = [[self.states.row(listing.item, id_, at.epoch) for id_ in whole.ids] for at, whole in wholes.items()]
+        for name in (name for name in listing.item.members if vocabulary.CHANGES.intersection(singulars(name))):
+            timed = [[row for row in rows if read_clock(row.fields.get(name))] for rows in lists]
+            for order in (((name, False),), ((name, True),)) if any(len(rows) > 1 for rows in timed) else ():
+                if all(select(rows, Asked(order=order), self.habits[0]) == rows for rows in timed):
+                    return order
+        return ()
 
     def holds(self, listing: Listing, use: Use, wholes: dict[Moment, Whole]) -> bool:
         asked = ask(listing, use.arguments)

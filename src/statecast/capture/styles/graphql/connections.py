@@ -12,6 +12,7 @@ from statecast.capture.styles.graphql.forms import Form
 from statecast.capture.styles.graphql.schema import Guess, Listing, Names, Row
 from statecast.errors import Refusal
 from statecast.values import MISSING, Json, quoted, text_of
+from statecast.values.words import words
 
 _OWN_CURSOR = Form("after:", "", encoded=True)
 # The first role whose words a member's name has.
@@ -36,7 +37,7 @@ def role_of(place: Names) -> str | None:
         return "total"
     if {"sum", "avg", "min", "max"}.intersection(place):
         return None
-    said = set(vocabulary.singulars(place[-1]))
+    said = {*words(place[-1]), *vocabulary.singulars(place[-1])}
     return next((role for role, names in _ROLES if any(said.issuperset(name.split()) for name in names)), None)
 
 

@@ -1,4 +1,4 @@
-"""What each mutation does, and to which type. Its name proposes, and what the capture showed before and after decides."""
+"""What each mutation does, and to which type. Its name proposes, and what was seen before and after decides."""
 
 from __future__ import annotations
 
@@ -92,21 +92,21 @@ class Effects:
         named = [shape for shape in self.named if self._names(shape)]
         for shape in dict.fromkeys([*named, *self.returned, *(self.children if says_so else ())]):
             created = [self._created(shape, call) for call in self.calls]
-            selector = next((found for found in self._selectors(shape) if found.kind in ("id", "filter")), None)
-            if selector and not self._says({"create", "insert"}) and (not any(created) or shape in self.returned):
-                # The entity that it names may be one that no read had shown yet, unless it answers with another.
-                if all(
-                    self._selected(shape, selector, c.field.arguments, c) == self._shown(shape, c) for c in self.calls
-                ):
-                    continue
-                if not all(created) or self.each:
-                    continue
-            if 2 * sum(map(bool, created)) >= len(created) and (
-                says_so or shape.listing or (len(created) > 1 and all(created))
-            ):
+            is_new = 2 * sum(map(bool, created)) >= len(created)
+            is_telling = says_so or shape.listing or (len(created) > 1 and all(created))
+            # An entity that the call names may be an old one that no read had shown yet.
+            if is_new and is_telling and (self._says({"create", "insert"}) or not self._were_named(shape, created)):
                 yield Write("create", shape, None, self.each)
         if says_so and named and not self.returned and self.head == self.said and not any(self._selectors(named[0])):
             yield Write("create", named[0], None, self.each)
+
+    def _were_named(self, shape: Shape, ids: Sequence[list[Json]]) -> bool:
+        """`ids` has a list for each call."""
+        for selector in self._selectors(shape):
+            named = (self.targets(Write("update", shape, selector, self.each), call) or [] for call in self.calls)
+            if all(set(own) <= {id_ for _, id_ in targets} for own, targets in zip(ids, named, strict=True)):
+                return True
+        return False
 
     def _update(self) -> Iterator[Write]:
         children = [shape for shape in self.children if self._names(shape) and "set" not in self.said]
@@ -132,6 +132,8 @@ class Effects:
                 seen.shown for seen in self.sightings.by_call[call] if seen.shape is shape and not seen.is_referred
             )
             ids = list(dict.fromkeys(self.sightings.ids[shown] for shown in within if shown in self.sightings.ids))
+        elif self.returned:
+            ids = []
         else:
             found = leaves(unaliased(call.value))
             named = (value for pointer, value in found if not pointer or vocabulary.is_id_name(str(pointer[-1])))
@@ -191,6 +193,6 @@ class Effects:
         found = []
         for id_, life in self.sightings.lives[shape].items():
             if earlier := [seen.call.epoch for seen in life if seen.call.epoch < call.epoch]:
-                if holds(condition, self.layout.states.row(shape, id_, earlier[-1]), EVERY_HABIT[0]):
-                    found.append(id_)
+                last = self.layout.states.row(shape, id_, earlier[-1])
+                found += [id_] if holds(condition, last, EVERY_HABIT[0]) else []
         return found if shape.listing and (selector.kind == "filter" or len(found) == 1) else None

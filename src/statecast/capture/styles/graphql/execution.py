@@ -105,9 +105,8 @@ class Execution:
             held, doubts = self._opaque(opaque, arguments)
             return self.renderer.value(root.member, selected, held, here, doubts)
         else:
-            recorded = ", ".join(quoted(dict(variant), 100) for variant in root.member.variants[:3])
             problem = f"{root.name} is not known to take {quoted(dict(arguments), 200)}"
-            raise Refusal("invalid_argument", f"{problem}. It was recorded with {recorded}.")
+            raise Refusal("invalid_argument", f"{problem}. {_recorded_with(root)}")
         return self.renderer.value(root.member, selected, held, here)
 
     def _accepted(self, reply: Reply) -> Reply:
@@ -130,10 +129,17 @@ class Execution:
         assert listing.endpoint
         asked = ask(listing, arguments)
         query = plain_query(decoded(asked.rest, self.api.entities))
-        if opaque and query and arguments in root.member.variants and not self.reader.rows(listing, query).is_sure:
-            if self.behind.peek(opaque_request(self.api, opaque.endpoint, arguments)):
-                return MISSING
-        reply = self._accepted(self.behind.send(listing.endpoint.request(query=query)))
+        is_beyond = query and arguments in root.member.variants and not self.reader.rows(listing, query).is_sure
+        if opaque and is_beyond and self.behind.peek(opaque_request(self.api, opaque.endpoint, arguments)):
+            return MISSING
+        try:
+            reply = self._accepted(self.behind.send(listing.endpoint.request(query=query)))
+        except Refusal as refusal:
+            if not query or refusal.code == "resource_constraint":
+                raise
+            problem = f"the capture does not show what {quoted(asked.rest, 200)} does to {root.name}"
+            fields = ", ".join(name for name, member in listing.item.members.items() if not member.shape)
+            raise Refusal(refusal.code, f"{problem}. {_recorded_with(root)} Its entities have {fields}.") from None
         page, is_sure = self.reader.page(listing, asked, rows_of(listing.item, reply))
         self.stale |= not is_sure
         return connection(root.member, page)
@@ -271,3 +277,7 @@ class Execution:
             self.errors.append(error)
         value = self.renderer.recorded(selected, failure.body.get(VALUE), here, failure.applied)
         return reworded(value, failure.arguments, selected.arguments, here, self.uncertain)
+
+
+def _recorded_with(root: Root) -> str:
+    return f"It was recorded with {', '.join(quoted(dict(variant), 100) for variant in root.member.variants[:5])}."

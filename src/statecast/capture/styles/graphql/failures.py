@@ -1,4 +1,4 @@
-"""GraphQL says no under status 200, in several ways. Each becomes a plain rejection, and is worded again on the way out."""
+"""GraphQL says no under status 200, in several ways. Each becomes a plain rejection, and is worded again later."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, permutations
 
 from statecast.capture.styles.graphql import vocabulary
 from statecast.capture.styles.graphql.exchanges import Call, Shown, objects_in
@@ -65,6 +65,7 @@ class Inference:
         self._join_connections()
         self._join_by_entities()
         self._join_by_names()
+        self._join_settings()
         self._finish()
 
     def _add(self, call: Call, succeeded: bool) -> None:
@@ -234,6 +235,15 @@ class Inference:
                     if alone and self._may_join(self._find(shape), relative):
                         self._join(shape, relative)
         self._join_connections()
+
+    def _join_settings(self) -> None:
+        """`updateSettings` answers with what `settings` does."""
+        roots = [(root.kind, root.member.shape) for root in self.roots.values() if root.member.shape]
+        for (kind, a), (other_kind, b) in permutations(roots, 2):
+            a, b = self._find(a), self._find(b)
+            is_alike = (kind, other_kind) == ("query", "mutation") and a.noun == b.noun and a.members.keys() & b.members
+            if is_alike and not identity_of(a) and not identity_of(b) and self._may_join(a, b):
+                self._join(a, b)
 
     def _shows_part_of_entity(self, shape: Shape) -> bool:
         """Whether a place without an id selects only what some entity type has."""

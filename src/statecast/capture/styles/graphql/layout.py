@@ -62,12 +62,12 @@ class Layout:
         objects = [sighting.shown for sighting in self.sightings.by_shape[shape]]
         related = [m for m in shape.members.values() if m.entity and m.entity.item and not m.many]
         for member in shape.members.values():
-            if member.shape is None and member.name not in (shape.identity, *shape.forms):
-                if vocabulary.is_id_name(member.name) and (about := without_id(member.name)):
-                    targets = [other.entity for other in related if singulars(other.name) == about]
-                    targets += [other for other in self.entities if other.noun[-len(about) :] == about or other.forms]
-                    values = {v for v in follow(objects, [member.name]) if type(v) in (str, int)}
-                    member.refers = next((each for each in targets if each and self._are_ids(each, values)), None)
+            is_own = member.name in (shape.identity, *shape.forms) or member.shape is not None
+            if not is_own and vocabulary.is_id_name(member.name) and (about := without_id(member.name)):
+                targets = [other.entity for other in related if singulars(other.name) == about]
+                targets += [other for other in self.entities if other.noun[-len(about) :] == about or other.forms]
+                values = {v for v in follow(objects, [member.name]) if type(v) in (str, int)}
+                member.refers = next((each for each in targets if each and self._are_ids(each, values)), None)
         for member in related:
             about = singulars(member.name)
             own = (m for m in shape.members.values() if m.refers is member.entity and without_id(m.name) == about)
@@ -101,8 +101,7 @@ class Layout:
                 root.name
             )
             is_all = is_first and (is_plain or self._breadth(listing) == len(self.sightings.lives[shape]))
-            template = shape.collection if is_all else self.new_path(root.name)
-            listing.endpoint = self.reader(template, root.name, f"read_{root.name}_list")
+            listing.endpoint = self.reader(shape.collection, root.name, f"read_{root.name}_list")
             if is_all and self._breadth(listing) >= 0:
                 shape.listing = listing
         for root in roots:
@@ -188,9 +187,9 @@ class Layout:
     def _inverses(owner: Shape, member: Member, item: Shape) -> Iterator[Member]:
         """A list can be the inverse only once it is stored, and if all of its owners can be listed."""
         for other in item.members.values():
-            if other is not member and other.entity is owner:
-                if (other.stored and item.listing) if other.listing else not other.many:
-                    yield other
+            is_usable = (other.stored and item.listing) if other.listing else not other.many
+            if other is not member and other.entity is owner and is_usable:
+                yield other
 
     def _mirrors(self, listing: Listing, inverse: Member) -> bool:
         key, agreed = inverse.key({}), 0

@@ -90,9 +90,9 @@ def find_paging(listing: Listing, uses: Sequence[Use]) -> None:
         paging = ask(listing, use.arguments).paging
         if paging.get("page") == 0 or ("page" not in paging and "offset" not in paging and use.told("page") == 0):
             listing.first_page = 0
-        if use.ids and not paging.keys() - {"page"} and paging.get("page", 0) <= listing.first_page:
-            if _ends(listing, use, Asked(), 0) is False:
-                listing.default_limit = len(use.ids)
+        is_unpaged = not paging.keys() - {"page"} and paging.get("page", 0) <= listing.first_page
+        if use.ids and is_unpaged and not listing.default_limit and _ends(listing, use, Asked(), 0) is False:
+            listing.default_limit = len(use.ids)
         if paging.get("after") and (told := use.told("has_previous")) is not MISSING:
             listing.looks_back = bool(told)
     positions: dict[str, int] = {}

@@ -80,10 +80,10 @@ class Reader:
 
     def page(self, listing: Listing, asked: Asked, found: Rows) -> tuple[Page, bool]:
         """With whether it is sure: nothing that decides it is a guess, and every possible database would agree."""
-        if not asked.conditions and not asked.order:
-            is_in_order = listing.is_ordered or not listing.places or len(found.rows) < 2
-            return cut(listing, asked, found.rows), found.is_sure and is_in_order
-        first, *others = (cut(listing, asked, select(found.rows, asked, habits)) for habits in self.api.habits)
+        habits = self.api.habits if asked.conditions or asked.order else self.api.habits[:1]
+        first, *others = (cut(listing, asked, select(found.rows, asked, possible)) for possible in habits)
+        if listing.rival and not asked.order:
+            others.append(cut(listing, asked, select(first.matched, Asked(order=listing.rival), habits[0])))
         tested, ordered = {test.field for test in tests_in(asked.conditions)}, [name for name, _ in asked.order]
         doubts = (
             not found.is_sure,

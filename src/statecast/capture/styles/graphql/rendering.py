@@ -39,7 +39,7 @@ class Wrapper(NamedTuple):
                 return [self._replace(here=here, rows=[row], edge=edge) for edge, row in enumerate(self.rows)]
             return self._replace(here=here)
         value = self.beside(here, member, self)
-        is_object = member.shape and not (member.entity or member.many)
+        is_object = member.shape and not (member.shape.identity or member.many)
         return self._replace(here=here) if value is MISSING and is_object else value
 
 
@@ -89,10 +89,9 @@ class Renderer:
 
     def _resolved(self, shape: Shape, held: Json) -> Json:
         """An id as its entity, or MISSING."""
-        if isinstance(held, dict) and shape.is_mixed and len(held) == 2:
-            named = self.api.types.get(text_of(held.get(TYPENAME)))
-            if named and named.identity in held:
-                shape, held = named, held[named.identity]
+        if isinstance(held, str) and shape.is_mixed:
+            type_, _, held = held.partition(":")
+            shape = self.api.types.get(type_, shape)
         if shape.identity and type(held) in (str, int):
             return self.reader.row(shape, held) or MISSING
         return held

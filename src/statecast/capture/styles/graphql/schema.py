@@ -149,6 +149,7 @@ class Listing:
     passed: set[str] = field(default_factory=set)  # The arguments that do not mean what their words say.
     is_ordered: bool = True  # False if the capture always asked for an order, and so never showed the usual one.
     ties_vary: bool = False
+    rival: tuple[tuple[str, bool], ...] = ()  # An order by the time of change, which fits every recording as well.
     default_limit: int | None = None
     first_page: int = 1
     looks_back: bool | None = None  # Whether hasPreviousPage is true on a later page that was reached forwards.

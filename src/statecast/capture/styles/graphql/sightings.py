@@ -81,9 +81,9 @@ class Sightings:
                 for text in _texts(shown):
                     holders[text].add(self.ids[shown])
         for _, _, shown, _ in found:
-            if shown not in self.ids and (known := [holders[text] for text in _texts(shown) if text in holders]):
-                if len(ids := set.intersection(*known)) == 1 and len(known) == len(_texts(shown)):
-                    self.ids[shown] = ids.pop()
+            known = [] if shown in self.ids else [holders[text] for text in _texts(shown)]
+            if known and len(ids := set.intersection(*known)) == 1:
+                self.ids[shown] = ids.pop()
 
 
 def _texts(shown: Shown) -> list[tuple[str, str]]:

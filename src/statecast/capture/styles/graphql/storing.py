@@ -1,4 +1,4 @@
-"""Recorded objects as the plain API holds them: one flat record for each entity, with ids in place of other entities."""
+"""Recorded objects as the plain API holds them: one record for each entity, with ids in place of the others."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def stored(sightings: Sightings, member: Member, value: Json) -> Json:
     if value not in sightings.ids:
         return _fields(sightings, shape, value)
     id_ = sightings.ids[value]
-    return id_ if shape is member.shape else {TYPENAME: shape.title, shape.identity: id_}
+    return id_ if shape is member.shape else f"{shape.title}:{id_}"  # In a union.
 
 
 def _fields(sightings: Sightings, shape: Shape, shown: Shown) -> Fields:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from statecast.capture.record import Query, Record
+from statecast.capture.record import Record
 from statecast.capture.styles.graphql.api import VALUE, Api, Key, Opaque
 from statecast.capture.styles.graphql.asking import Unreadable, ask, plain_query
 from statecast.capture.styles.graphql.effects import Targets
@@ -66,13 +66,14 @@ class Transcript:
         return finder is None or finder.wanted(call.field.arguments) is None
 
     def _store_opaque(self, calls: Sequence[Call]) -> None:
-        lines: dict[tuple[Key, Query], list[Call]] = defaultdict(list)
-        for call in calls:
-            lines[call.root, plain_query(call.field.arguments)].append(call)
-        for key in sorted({key for key, _ in lines}, key=lambda key: (key[0] == "mutation", key[1])):
+        """A value is completed from the other selections of it, a write's answer among them."""
+        for key in sorted({call.root for call in calls}, key=lambda key: (key[0] == "mutation", key[1])):
             self._open(key, all(isinstance(call.value, Shown) for call in calls if call.root == key))
-        for (key, _), line in lines.items():
-            member = self.api.roots[key].member
+        lines: dict[str, list[Call]] = defaultdict(list)
+        for call in calls:
+            lines[opaque_request(self.api, self.api.opaque[call.root].endpoint, call.field.arguments).url].append(call)
+        for line in lines.values():
+            member = self.api.roots[line[0].root].member
             values = fill_through(member, [stored(self.sightings, member, call.value) for call in line])
             self.values.update(zip(line, values, strict=True))
 

@@ -16,6 +16,7 @@ ID_WORDS = _set("id ids uuid uid guid pk")
 CREATES = _set("create insert add new register submit post make open start place save upsert")
 UPDATES = _set("update edit patch modify change set save put")
 DELETES = _set("delete remove destroy drop purge erase")
+CHANGES = _set("updated modified changed edited")
 SESSIONS = _set("login logout signin signout authenticate token session")
 # Of a root field's name, the words that do not say what it is about.
 NOISE = _set("get all list find fetch one many by pk id ids connection collection feed page paginated search my query")
