@@ -16,6 +16,7 @@ from statecast.capture.styles import (
     busters,
     cursors,
     forms,
+    graphql,
     idempotency,
     jsonrpc,
     links,
@@ -35,6 +36,7 @@ __all__ = ["STYLES", "Behind", "Fitted", "Reply", "Request", "Style", "dressed",
 STYLES: tuple[Fit, ...] = (
     busters.fit,
     # These decide which route a call is on.
+    graphql.fit,
     jsonrpc.fit,
     trpc.fit,
     overrides.fit,

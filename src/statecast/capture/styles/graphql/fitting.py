@@ -16,13 +16,13 @@ from statecast.capture.styles.graphql.finders import finder_of
 from statecast.capture.styles.graphql.inference import Inference
 from statecast.capture.styles.graphql.layout import Layout
 from statecast.capture.styles.graphql.payloads import payload_of
-from statecast.capture.styles.graphql.schema import Endpoint, Root, Row
+from statecast.capture.styles.graphql.schema import Endpoint, Root, Row, Shape
 from statecast.capture.styles.graphql.selections import canonical
 from statecast.capture.styles.graphql.sightings import Sightings
 from statecast.capture.styles.graphql.tools import tool_of
 from statecast.capture.styles.graphql.transcript import Transcript
 from statecast.capture.styles.graphql.writes import Write
-from statecast.values import at, leaves
+from statecast.values import Json, at, leaves
 from statecast.values.words import words
 
 
@@ -101,11 +101,7 @@ def _fit_mutation(api: Api, layout: Layout, root: Root, calls: list[Call]) -> di
         for call in group:
             plans[call] = write, (targets := effects.targets(write, call))
             if targets is not None:
-                rows[call] = [layout.states.row(write.shape, id_, call.epoch) for _, id_ in targets]
-                rows[call] = [
-                    r._replace(fields={write.shape.identity: t[1], **r.fields})
-                    for r, t in zip(rows[call], targets, strict=True)
-                ]
+                rows[call] = [_row_after(layout, write.shape, id_, call) for _, id_ in targets]
             for arguments, _ in targets or ():
                 for name, pointer, value in write.members(arguments, api.entities):
                     write.sources[name] = pointer
@@ -113,6 +109,11 @@ def _fit_mutation(api: Api, layout: Layout, root: Root, calls: list[Call]) -> di
                         write.links[name] = sent
         write.payload = payload_of(layout.sightings, root.member, write.shape, rows)
     return plans
+
+
+def _row_after(layout: Layout, shape: Shape, id_: Json, call: Call) -> Row:
+    row = layout.states.row(shape, id_, call.epoch)
+    return row._replace(fields={shape.identity or "": id_, **row.fields})
 
 
 def _gives_id(call: Call) -> bool:

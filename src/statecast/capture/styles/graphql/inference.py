@@ -134,7 +134,7 @@ class Inference:
                         holders[name, value].add(id_)
         for (name, value), ids in holders.items():
             if len(ids) == 1 and len(value) > 2 and not value.isdecimal() and not read_clock(value):
-                evidence.marks.add((*ids, name, value))
+                evidence.marks.add((min(ids), name, value))
 
     def _noun(self, shape: Shape) -> Noun:
         hints = [(rank, noun) for rank, noun in self.evidence[shape].hints if noun]

@@ -86,7 +86,7 @@ def _prepared(api: Api, behind: Behind, sent: Sent, method: str, earlier: Execut
 
 def fit_paths(paths: Sequence[str], records: Sequence[Record], skipped: Counter[str]) -> Fitted:
     own: dict[str, list[Record]] = {path: [] for path in paths}
-    plain = []
+    plain: list[Record] = []
     for record in records:
         is_own = record.path in own and record.method in ("GET", "POST") and operations_in(Request.of(record))
         (own[record.path] if is_own else plain).append(record)

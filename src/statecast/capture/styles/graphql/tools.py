@@ -17,7 +17,7 @@ from statecast.values import Json, kind_of, quoted
 def tool_of(path: str, root: Root, calls: Sequence[Call], taken: set[str]) -> Operation:
     """`calls` are those that succeeded, if any did."""
     sent = [dict(call.field.arguments) for call in calls]
-    schema = _schema(sent) | {"additionalProperties": True}
+    schema: dict[str, Json] = _schema(sent) | {"additionalProperties": True}
     properties = schema.setdefault("properties", {})
     for name, type_ in root.types.items():
         properties.setdefault(name, {})["description"] = f"Of GraphQL type {type_}."

@@ -139,7 +139,8 @@ class Transcript:
                 yield _record(call, (shape.item, shape.item.request(id_)), 200, self.states.at(shape, id_, call.epoch))
 
     def _failure(self, call: Call) -> Iterator[Record]:
-        shape, id_, plain = None, None, None
+        shape, plain = None, None
+        id_: Json = None
         arguments = call.field.arguments
         if (finder := self.api.finders.get(call.root)) and (wanted := finder.wanted(arguments)):
             assert finder.shape.item
@@ -156,7 +157,7 @@ class Transcript:
                         ids_in(write.shape, write.selector.condition(write.shape, parts[0])) or ids,
                     )
             # Of several, the recording does not say which one was at fault.
-            if len(parts) == len(ids) == 1 and (write.selector is None or type(id_ := ids[0]) in (str, int)):
+            if len(parts) == len(ids) == 1 and (write.selector is None or isinstance(id_ := ids[0], str | int)):
                 plain = write.endpoint, write.endpoint.request(id_, body=write.body(parts[0], self.api.entities))
         elif call.root in self.api.roots:
             plain = self._opaque_request(call, self._open(call.root).endpoint)
