@@ -8,7 +8,7 @@ import orjson
 
 from statecast.capture import Operation, Route
 from statecast.environment.descriptions import describe
-from statecast.environment.parameters import input_schema
+from statecast.environment.parameters import input_schema, portable
 from statecast.model import Model
 from statecast.model.plans import Plan
 from statecast.values import Json, quoted
@@ -59,7 +59,7 @@ def _tool(model: Model, route: Route) -> Tool:
     definition = {
         "name": route.tool,
         "description": description,
-        "inputSchema": operation.schema if operation and operation.schema else input_schema(model, route),
+        "inputSchema": portable(operation.schema) if operation and operation.schema else input_schema(model, route),
         "annotations": _annotations(route, model.plans.get(route.tool)),
         "_meta": {"statecast/http": http},
     }
@@ -74,7 +74,7 @@ def _routeless(operation: Operation) -> Tool:
     definition = {
         "name": operation.tool,
         "description": description,
-        "inputSchema": operation.schema,
+        "inputSchema": portable(operation.schema),
         "annotations": hints,
         "_meta": {"statecast/http": http},
     }
