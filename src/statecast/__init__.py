@@ -8,6 +8,7 @@ from statecast.errors import CaptureError, Refusal, RulesError, StatecastError, 
 if TYPE_CHECKING:
     from statecast.environment import Answer, Environment, Episode, Tool, load
     from statecast.grade import Grade, Task, load_task
+    from statecast.rulesfile import Reject, Rules, guess
 
 __all__ = [
     "Answer",
@@ -16,6 +17,8 @@ __all__ = [
     "Episode",
     "Grade",
     "Refusal",
+    "Reject",
+    "Rules",
     "RulesError",
     "StateError",
     "StatecastError",
@@ -23,15 +26,16 @@ __all__ = [
     "TaskError",
     "Tool",
     "UsageError",
+    "guess",
     "load",
     "load_task",
 ]
+
+_HOMES = dict.fromkeys(("Grade", "Task", "load_task"), "grade") | dict.fromkeys(("Reject", "Rules", "guess"), "rulesfile")
 
 
 def __getattr__(name: str) -> Any:
     """Imports on first use, so that `statecast --help` is quick."""
     if name not in __all__:
         raise AttributeError(f"module 'statecast' has no attribute {name!r}")
-    return getattr(
-        import_module("statecast.grade" if name in ("Grade", "Task", "load_task") else "statecast.environment"), name
-    )
+    return getattr(import_module(f"statecast.{_HOMES.get(name, 'environment')}"), name)

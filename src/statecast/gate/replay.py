@@ -5,7 +5,7 @@ since then run again with them, and the pairs are kept only if fewer values diff
 that work. Past it, a value that could be paired is taken as paired.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from statecast import engine
@@ -47,6 +47,12 @@ class Step(NamedTuple):
 def replay(model: Model, pairing: Pairing | None = None) -> list[Step]:
     """With the pairing of an earlier replay, each record runs once."""
     return _Replay(model, pairing or Pairing(model.capture)).run()
+
+
+def again(model: Model, pairing: Pairing, steps: Iterable[Step]) -> list[Step]:
+    """Each step once more, from the state that it had before it."""
+    replaying = _Replay(model, pairing)
+    return [replaying._step(step.record, step.before) for step in steps]
 
 
 class _Replay:
