@@ -31,7 +31,9 @@ __all__ = [
     "load_task",
 ]
 
-_HOMES = dict.fromkeys(("Grade", "Task", "load_task"), "grade") | dict.fromkeys(("Reject", "Rules", "guess"), "rulesfile")
+_HOMES = dict.fromkeys(("Grade", "Task", "load_task"), "grade") | dict.fromkeys(
+    ("Reject", "Rules", "guess"), "rulesfile"
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -17,9 +17,11 @@ from statecast.environment.catalog import Tool, catalog, size_of
 from statecast.environment.episode import Episode
 from statecast.environment.inspection import inspection
 from statecast.environment.parameters import takes_body
-from statecast.errors import CaptureError, UsageError
+from statecast.environment.written import with_rules
+from statecast.errors import CaptureError, RulesError, UsageError
 from statecast.learn import Learned, learn
 from statecast.model import Model
+from statecast.rulesfile import findings, learn_with, read_source
 from statecast.state import State
 from statecast.values import clone
 
@@ -39,6 +41,7 @@ class Environment:
     _model: Model = field(repr=False)
     _start: State = field(repr=False)
     _offered: dict[str, bool] = field(repr=False)  # By tool, whether it takes a body.
+    _findings: dict[str, Any] | None = field(default=None, repr=False)  # The gate's, on a rules file.
 
     @property
     def capture(self) -> Capture:
@@ -63,7 +66,7 @@ class Environment:
 
     def inspect(self) -> dict[str, Any]:
         report: dict[str, Any] = clone(inspection(self._learned, self.warnings))
-        return report
+        return with_rules(report, self._learned.model, clone(self._findings)) if self._findings else report
 
     def _require_state(self) -> None:
         if self.replay_only:
@@ -71,7 +74,19 @@ class Environment:
 
     def _why_withheld(self, tool: str) -> str:
         verdict = self._learned.verdicts.get(tool)
-        return f": the gate withheld it as {verdict.reason}" if verdict else ". List the tools to see which there are"
+        reason = verdict.reason if verdict else None
+        return f": the gate withheld it as {reason}" if reason else ". List the tools to see which there are"
+
+
+class Refuted(RulesError):
+    """The gate turned a rules file down. Only the report of its environment is kept."""
+
+    def __init__(self, message: str, inspection: dict[str, Any], capture: Capture) -> None:
+        super().__init__(message, inspection, capture)
+        self.inspection, self.capture = inspection, capture
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 def load(
@@ -83,9 +98,14 @@ def load(
     replace_personal: bool = False,
     replay_only: bool = False,
     strict: bool = False,
+    rules: str | os.PathLike[str] | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Environment:
-    """Reads one or more HAR files as one timeline, learns from them, and runs the gate."""
+    """Reads one or more HAR files as one timeline, learns from them, and runs the gate.
+
+    `rules` is a Python file, which is run with the caller's rights. One that the capture refutes raises RulesError.
+    """
+    source = None if rules is None else read_source(rules)
     capture = read_capture(
         paths,
         origin=origin,
@@ -98,7 +118,7 @@ def load(
     if progress:
         progress(f"learning from {len(capture.records)} records")
     with _collector_paused():
-        learned = learn(capture, strict)
+        learned, review = learn_with(source, capture, strict) if source else (learn(capture, strict), None)
     warnings = list(learned.faults)
     if not replay_only and learned.model.start.size > intake.ROOM:
         warnings.append(_TOO_LARGE)
@@ -107,7 +127,13 @@ def load(
     tools = catalog(model, replay_only)
     warnings += _check_budget(tools, os.fspath(paths[0]))
     offered = {tool.name: takes_body(model.routes[tool.name]) for tool in tools if tool.name in model.routes}
-    return Environment(tools, replay_only, tuple(warnings), learned, model, model.start, offered)
+    found = findings.report(review) if review else None
+    environment = Environment(tools, replay_only, tuple(warnings), learned, model, model.start, offered, found)
+    if review and not review.passes:
+        first, *others = findings.problems(review)
+        more = f" (`statecast inspect` lists {len(others)} more)" if others else ""
+        raise Refuted(first + more, environment.inspect(), model.capture)
+    return environment
 
 
 @contextmanager

@@ -9,8 +9,10 @@ import orjson
 from statecast.capture import Operation, Route
 from statecast.environment.descriptions import describe
 from statecast.environment.parameters import input_schema, portable
+from statecast.environment.written import as_listed, describe_handler
 from statecast.model import Model
 from statecast.model.plans import Plan
+from statecast.model.written import Listing
 from statecast.values import Json, quoted
 
 
@@ -41,9 +43,10 @@ class Tool:
 
 
 def catalog(model: Model, replay_only: bool) -> tuple[Tool, ...]:
-    served = [r for r in model.capture.routes if replay_only or not r.changes_state or r.tool in model.plans]
+    served = [r for r in model.capture.routes if replay_only or model.serves(r.tool)]
+    hidden = {tool for tool, listing in model.written.listings.items() if listing.hidden}
     routeless = [_routeless(operation) for style in model.capture.styles for operation in style.operations()]
-    return (*(_tool(model, route) for route in served if route.listed), *routeless)
+    return (*(_tool(model, route) for route in served if route.listed and route.tool not in hidden), *routeless)
 
 
 def size_of(tools: tuple[Tool, ...]) -> int:
@@ -53,29 +56,31 @@ def size_of(tools: tuple[Tool, ...]) -> int:
 
 def _tool(model: Model, route: Route) -> Tool:
     operation, http = route.operation, route.http
-    description = describe(model, route)
+    listing, has_handler = model.written.listings.get(route.tool, Listing()), route.tool in model.written.handlers
+    description = describe_handler(route) if has_handler else describe(model, route)
     if operation:
         description = f"{_introduce(operation, http['path'])} As a plain call: {description}"
+    description = listing.description or description
+    read_only = not (route.changes_state or listing.mutates)
+    schema = portable(operation.schema) if operation and operation.schema else input_schema(model, route)
     definition = {
         "name": route.tool,
         "description": description,
-        "inputSchema": portable(operation.schema) if operation and operation.schema else input_schema(model, route),
-        "annotations": _annotations(route, model.plans.get(route.tool)),
+        "inputSchema": portable(as_listed(schema, listing)) if listing.required or listing.optional else schema,
+        "annotations": _hints(read_only) if has_handler else _annotations(route, model.plans.get(route.tool)),
         "_meta": {"statecast/http": http},
     }
-    read_only = not route.changes_state
     return Tool(route.tool, description, http["method"], http["path"], read_only, orjson.dumps(definition))
 
 
 def _routeless(operation: Operation) -> Tool:
     description, reads = _introduce(operation, operation.path), operation.reads
     http = {"method": operation.method, "path": operation.path, "query": {}, "operation": operation.name}
-    hints = {"readOnlyHint": reads, "destructiveHint": not reads, "idempotentHint": reads, "openWorldHint": False}
     definition = {
         "name": operation.tool,
         "description": description,
         "inputSchema": portable(operation.schema),
-        "annotations": hints,
+        "annotations": _hints(reads),
         "_meta": {"statecast/http": http},
     }
     return Tool(operation.tool, description, operation.method, operation.path, reads, orjson.dumps(definition))
@@ -83,6 +88,11 @@ def _routeless(operation: Operation) -> Tool:
 
 def _introduce(operation: Operation, path: str) -> str:
     return f"{quoted(operation.name)} on {operation.method} {quoted(path, 200)}. {operation.description}".strip()
+
+
+def _hints(reads: bool) -> dict[str, bool]:
+    """For a tool whose effect is not known, the cautious ones."""
+    return {"readOnlyHint": reads, "destructiveHint": not reads, "idempotentHint": reads, "openWorldHint": False}
 
 
 def _annotations(route: Route, plan: Plan | None) -> dict[str, bool]:

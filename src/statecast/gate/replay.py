@@ -12,13 +12,13 @@ from statecast import engine
 from statecast.capture import Record
 from statecast.engine.calls import recorded_call
 from statecast.errors import Refusal
-from statecast.gate.comparison import ANY, as_asked, difference, ignored_in
+from statecast.gate.comparison import as_asked, differences, ignored_in
 from statecast.gate.evidence import Difference
 from statecast.gate.pairing import Pairing, Slot
 from statecast.model import Model
 from statecast.rules.facts import Call
 from statecast.state import State
-from statecast.values import MISSING, Json, Pointer, same
+from statecast.values import MISSING, Json, Pointer
 
 _RERUNS = 3000  # The allowance of records to run again: this many, and _RERUNS_EACH for each record.
 _RERUNS_EACH = 4
@@ -141,23 +141,10 @@ class _Replay:
         view = None if call.tool in self.model.written.handlers else self.model.views.get(call.tool)
         ignored = {("body", *pointer) for pointer in ignored_in(self.model, view, view.pointer)} if view else set()
         if not record.answer_problem:
-            yield from _differences(as_asked(record, result.body), record.answer, ignored, ("body",))
+            yield from differences(as_asked(record, result.body), record.answer, ignored, ("body",))
 
 
 def covers(guess: Pointer, pointer: Pointer) -> bool:
     return len(guess) <= len(pointer) and all(
         a == "*" or str(a) == str(b) for a, b in zip(guess, pointer, strict=False)
     )
-
-
-def _differences(ours: Json, theirs: Json, ignored: set[Pointer], here: Pointer) -> Iterator[Difference]:
-    if same(ours, theirs) or (ignored and tuple(ANY if isinstance(step, int) else step for step in here) in ignored):
-        return
-    if isinstance(ours, dict) and isinstance(theirs, dict):
-        for name in theirs | ours:
-            yield from _differences(ours.get(name, MISSING), theirs.get(name, MISSING), ignored, (*here, name))
-    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-        for index, pair in enumerate(zip(ours, theirs, strict=True)):
-            yield from _differences(*pair, ignored, (*here, index))
-    elif found := difference(ours, theirs, ignored, here):
-        yield found

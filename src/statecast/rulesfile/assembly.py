@@ -56,12 +56,18 @@ def assembled(program: Program, learned: Learned, capture: Capture) -> Learned:
             verdicts[route.tool] = replace(known, plan=model.plans.get(route.tool, known.plan))
         else:
             verdicts[route.tool] = Verdict(None, "none", None, "no-state-target", _NO_RULE)
-    mismatches = (found for found in learned.mismatches if model.written.handlers.keys().isdisjoint((found.tool, *found.after)))
+    mismatches = (
+        found for found in learned.mismatches if model.written.handlers.keys().isdisjoint((found.tool, *found.after))
+    )
     return replace(learned, model=model, verdicts=verdicts, mismatches=tuple(mismatches))
 
 
 def type_named(model: Model, name: str) -> EntityType | None:
-    fits = [type_ for type_ in model.types.values() if blank_template(name) in map(blank_template, (type_.name, type_.template))]
+    fits = [
+        type_
+        for type_ in model.types.values()
+        if blank_template(name) in map(blank_template, (type_.name, type_.template))
+    ]
     return min(fits, key=lambda type_: type_.is_document, default=None)
 
 
@@ -137,7 +143,9 @@ def _with_fields(program: Program, model: Model, shelves: Shelves) -> Model:
         model = without_field(model, type_.name, pointer)
         type_, member = model.types[type_.name], str(pointer[0])
         handler = FieldHandler(program, rule, pointer, type_.name, shelves, type_.derived.get(member))
-        model = replace(model, types={**model.types, type_.name: replace(type_, derived={**type_.derived, member: handler})})
+        model = replace(
+            model, types={**model.types, type_.name: replace(type_, derived={**type_.derived, member: handler})}
+        )
     return model
 
 

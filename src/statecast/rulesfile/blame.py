@@ -102,7 +102,11 @@ class Blame:
             is_new = found.pointer not in old and not (plain and plain.refusal) and ("status",) not in old
             writers = (write for write in reversed(self.handled) if self._may_cause(write, step, found))
             writer = next((write for write in writers if is_new or self._was_unapplied(write)), None)
-            if (rule := self._field_rule(found)) and step.result and step.result.provenance.get("type", "") in ("", rule.type):
+            if (
+                (rule := self._field_rule(found))
+                and step.result
+                and step.result.provenance.get("type", "") in ("", rule.type)
+            ):
                 by_line.setdefault(rule.rule.line, []).append(found)
             elif writer and (is_new or not (step.result and step.result.provenance.get("stale"))):
                 by_line.setdefault(self.handlers[writer.call.tool].rule.address.line, []).append(found)
@@ -151,7 +155,9 @@ class Blame:
         if not subjects:
             return is_related or step.call.tool in self.handlers
         mentions = self.mentions[write.record]
-        return (is_related and not mentions) or (not subjects.isdisjoint(mentions) and (is_related or write in self.handled))
+        return (is_related and not mentions) or (
+            not subjects.isdisjoint(mentions) and (is_related or write in self.handled)
+        )
 
     def _mentions(self, write: Step) -> set[str]:
         """The names of the entities that a write may have changed."""

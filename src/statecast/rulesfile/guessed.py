@@ -102,7 +102,9 @@ def mark(value: Json, places: Iterable[Pointer]) -> tuple[Any, list[Pointer]]:
 
 
 def _holders(value: Json, rest: Pointer, here: Pointer) -> Iterator[tuple[Json, str | int, Pointer]]:
-    steps: Iterable[str | int] = value if isinstance(value, dict) else range(len(value) if isinstance(value, list) else 0)
+    steps: Iterable[str | int] = (
+        value if isinstance(value, dict) else range(len(value) if isinstance(value, list) else 0)
+    )
     for step in steps:
         if rest[0] in (ANY, step, str(step)):
             if len(rest) == 1:

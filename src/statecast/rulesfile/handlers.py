@@ -47,7 +47,9 @@ class Failed(Refusal):
 
 
 def _failed(program: Program, line: int, error: BaseException) -> Failed:
-    failed = Failed("not_modelled", "the rule for this call failed on it, and nothing was changed. Try other arguments.")
+    failed = Failed(
+        "not_modelled", "the rule for this call failed on it, and nothing was changed. Try other arguments."
+    )
     failed.lines, failed.cause = program.lines_of(error) or [line], describe(error)
     log.warning("%s: %s", program.place(failed.lines[-1]), ascii(failed.cause)[1:-1])
     return failed
@@ -84,7 +86,9 @@ class Call:
         if self._handler.changes_state:
             history = transaction.state.history  # The plan counts the write itself.
             called = history.called | {as_learned(call.tool)}
-            transaction.state = transaction.state.with_history(history._replace(writes=history.writes - 1, called=called))
+            transaction.state = transaction.state.with_history(
+                history._replace(writes=history.writes - 1, called=called)
+            )
         return self._run(engine.answer_as_learned, model, call)
 
     def send(self, method: str, url: str, body: Any = None) -> tuple[Any, Any]:

@@ -39,7 +39,9 @@ def unrepeatable_calls(program: Program) -> Iterator[tuple[int, str]]:
             imported |= {alias.asname or alias.name: prefix + alias.name for alias in node.names}
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
-            name = _dotted(node.func, imported) or ("hash" if ast.unparse(node.func) == "hash" not in program.globals else "")
+            name = _dotted(node.func, imported) or (
+                "hash" if ast.unparse(node.func) == "hash" not in program.globals else ""
+            )
             if len(node.args) == _CLOCK_BY_DEFAULT.get(name) or (name == "random.Random" and not node.args):
                 yield node.lineno, f"{name}() {_CHANCE if name == 'random.Random' else _CLOCK}"
             elif name == "hash":
@@ -72,7 +74,11 @@ def _picture(value: object, file: str, holders: tuple[int, ...]) -> object:
         parts = list(value._functions.values())
     elif isinstance(value, FunctionType):
         cells = [cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell)[-8:]]
-        parts = [value.__defaults__, value.__kwdefaults__, vars(value), *cells] if value.__code__.co_filename == file else []
+        parts = (
+            [value.__defaults__, value.__kwdefaults__, vars(value), *cells]
+            if value.__code__.co_filename == file
+            else []
+        )
     elif isinstance(value, dict):
         parts = list(value.items())
     elif isinstance(value, list | tuple | set | frozenset):
@@ -99,6 +105,8 @@ def ends_alike(first: Step, second: Step) -> bool:
 def line_naming(program: Program, name: str) -> int:
     """The first line that defines or assigns a name."""
     for node in ast.walk(ast.parse(program.source.text)):
-        if (isinstance(node, ast.Name) and node.id == name) or (isinstance(node, ast.FunctionDef) and node.name == name):
+        if (isinstance(node, ast.Name) and node.id == name) or (
+            isinstance(node, ast.FunctionDef) and node.name == name
+        ):
             return node.lineno
     return 1

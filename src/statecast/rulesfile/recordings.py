@@ -59,7 +59,11 @@ class Recordings:
             route = self._routes[record]
             if before_writes and route.changes_state and record.succeeded and not route.is_session:
                 break
-            if record.method == method.upper() and record.succeeded and match_template(template, record.path) is not None:
+            if (
+                record.method == method.upper()
+                and record.succeeded
+                and match_template(template, record.path) is not None
+            ):
                 found.append(Recording(route, record, template))
         return found
 

@@ -52,9 +52,13 @@ def review(program: Program, model: Model, learned: Model, lines: Lines) -> Revi
     impurities = impurities or list(_unlike(model, steps, repeats))[:1]
     has_learned = bool(model.views or model.plans) and any(step.differences for step in steps)
     baseline = replay(replace(learned, strict=False)) if has_learned else []
-    start_line = next((start.__code__.co_firstlineno for start in program.rules._starts if hasattr(start, "__code__")), 0)
+    start_line = next(
+        (start.__code__.co_firstlineno for start in program.rules._starts if hasattr(start, "__code__")), 0
+    )
     blame = Blame(model, steps, baseline, start_line)
-    return Review(program, model, pairing, steps, impurities, blame.roots(), blame.passed, blame.unchecked, lines.unrun())
+    return Review(
+        program, model, pairing, steps, impurities, blame.roots(), blame.passed, blame.unchecked, lines.unrun()
+    )
 
 
 @contextmanager

@@ -24,7 +24,9 @@ def rerouted(program: Program, capture: Capture) -> Capture:
     for rule in rules._routes:
         route = route_at(program, routes, rule.address)
         if (first := handled.setdefault(route.tool, rule)) is not rule:
-            raise program.error(rule.address.line, f"{rule.address} already has a handler, at line {first.address.line}")
+            raise program.error(
+                rule.address.line, f"{rule.address} already has a handler, at line {first.address.line}"
+            )
         routes[routes.index(route)] = _with_arguments(route, rule)
     for tool in rules._tools:
         route = route_at(program, routes, tool.address)

@@ -88,7 +88,9 @@ class ReadOnlyStore:
         found = reader.state.find(type_.name, (*enumerate(parts), *stored))
         for name, value in fields.items():
             if value is None or name in derived:
-                found = [entity for entity in found if _text(reader.value(entity, name) or None) == _text(value or None)]
+                found = [
+                    entity for entity in found if _text(reader.value(entity, name) or None) == _text(value or None)
+                ]
         return [self._open(reader, type_, entity) for entity in found]
 
     def _open(self, reader: Reader, type_: EntityType, entity: Entity) -> Any:
@@ -138,19 +140,25 @@ class Store(ReadOnlyStore):
         transaction = self._transaction
         fields, guesses = unmarked({VALUE: entity} if type_.is_document else entity)
         if (id_ := type_.id_of(fields)) is None or not (id_ or type_.is_document):
-            raise ValueError(f"an entity of {type_.name} needs {format_pointer(type_.id_pointers[0])}, as text or an integer")
+            raise ValueError(
+                f"an entity of {type_.name} needs {format_pointer(type_.id_pointers[0])}, as text or an integer"
+            )
         was = id_ if replacing is None else _text(replacing)
         parts = (*given, *map(_text, scope))
         if len(parts) != len(type_.scope_fields):
             parts = self._scope_of(type_, parts, fields, was)
         old = transaction.state.get(type_.name, (*parts, was))
         if guesses:
-            guesses = [place for place in guesses if place[:1] != () and place[0] not in type_.derived] + [()] * (() in guesses)
+            guesses = [place for place in guesses if place[:1] != () and place[0] not in type_.derived] + [()] * (
+                () in guesses
+            )
             self._made_guess |= not (old and old.uncertain.issuperset(guesses))
             self._remember(Entity("", (id_,), fields), [p for p in guesses if p and _is_constant(at(fields, p))], type_)
         if old is None:
             position = transaction.state.next_position * (-1 if type_.placement == "first" else 1)
-            transaction.replace(Change(None, Entity(type_.name, (*parts, id_), fields, position, (), frozenset(guesses))))
+            transaction.replace(
+                Change(None, Entity(type_.name, (*parts, id_), fields, position, (), frozenset(guesses)))
+            )
         elif (new := _updated(transaction, type_, old, (*parts, id_), fields, guesses)) is not old:
             transaction.replace(Change(old, new))
         return entity
@@ -228,7 +236,9 @@ def _held(reader: Reader, type_: EntityType, scope: Key, given: tuple[object, ..
     return found[0] if found else None
 
 
-def _updated(transaction: Transaction, type_: EntityType, old: Entity, key: Key, fields: Json, guesses: list[Pointer]) -> Entity:
+def _updated(
+    transaction: Transaction, type_: EntityType, old: Entity, key: Key, fields: Json, guesses: list[Pointer]
+) -> Entity:
     """`old` itself if nothing changes."""
     if not "".join(old.fields).isascii():
         _keep_view_fields(old.fields, fields)

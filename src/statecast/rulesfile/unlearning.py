@@ -51,7 +51,9 @@ def without_type(model: Model, name: str) -> Model:
     return replace(
         model,
         types=types,
-        start=replace(model.start, tables={other: table for other, table in model.start.tables.items() if other != name}),
+        start=replace(
+            model.start, tables={other: table for other, table in model.start.tables.items() if other != name}
+        ),
         on_delete={link: policy for link, policy in model.on_delete.items() if not _mentions(link, name)},
         views={tool: view for tool, view in model.views.items() if not _mentions(view, name)},
         plans={tool: plan for tool, plan in model.plans.items() if not _mentions(plan, name)},
@@ -123,7 +125,9 @@ def with_optional(model: Model, tool: str, optional: tuple[Pointer, ...]) -> Mod
         return model
     cases = []
     for case in plan.cases:
-        freed = {source: member for source, member in case.members.items() if source[0] == "body" and source[1:] in optional}
+        freed = {
+            source: member for source, member in case.members.items() if source[0] == "body" and source[1:] in optional
+        }
         members = {source: replace(member, required=False, expected=False) for source, member in freed.items()}
         cases.append(replace(case, members={**case.members, **members}))
     return replace(model, plans={**model.plans, tool: replace(plan, cases=tuple(cases))})
