@@ -104,6 +104,7 @@ def _add_capture_options(command: argparse.ArgumentParser, how_many: str) -> Non
     )
     group.add_argument("--keep-secrets", action="store_true", help="do not replace tokens and passwords")
     add_secret_options(group)
+    group.add_argument("--rules", metavar="FILE", type=Path, help="a Python file of rules, run with your rights")
     group.add_argument("--strict", action="store_true", help="serve no guess: withhold a write that needs one")
 
 

@@ -4,8 +4,12 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from statecast.errors import UsageError
+
+if TYPE_CHECKING:
+    from statecast.capture import Capture
 
 HELP = "Show what is served, what is not, why, and what to record next."
 EXAMPLES = """\
@@ -22,18 +26,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from statecast.cli.loading import load_environment
+    from statecast.environment import Refuted
+
+    if options.html:
+        _protect_captures(options.html, options.captures)
+    try:
+        environment = load_environment(options)
+    except Refuted as refuted:
+        _report(options, refuted.inspection, refuted.capture)
+        raise
+    _report(options, environment.inspect(), environment.capture)
+    return 0
+
+
+def _report(options: argparse.Namespace, inspection: dict[str, Any], capture: "Capture") -> None:
     from statecast.report.page import render_page
     from statecast.report.text import render_text
 
     if options.html:
-        _protect_captures(options.html, options.captures)
-    environment = load_environment(options)
-    inspection = environment.inspect()
-    if options.html:
-        _save(options.html, render_page(inspection, environment.capture))
+        _save(options.html, render_page(inspection, capture))
     # json escapes all but ASCII, so captured text cannot steer a terminal that shows the output.
     sys.stdout.write(json.dumps(inspection, indent=2) + "\n" if options.json else render_text(inspection))
-    return 0
 
 
 def _protect_captures(page: Path, captures: list[Path]) -> None:

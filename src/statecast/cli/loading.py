@@ -44,6 +44,7 @@ def load_environment(options: argparse.Namespace) -> Environment:
             replace_personal=options.replace_personal,
             replay_only=getattr(options, "replay_only", False),
             strict=options.strict,
+            rules=options.rules,
             progress=_show_progress if on_terminal else None,
         )
     finally:

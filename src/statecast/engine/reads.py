@@ -105,13 +105,14 @@ def _is_of_another_form(model: Model, type_: EntityType, name: str) -> bool:
 
 
 def _has_created(model: Model, state: State, type_: str) -> bool:
-    plans = (model.plans[tool] for tool in state.history.called)
-    return state.history.loaded or any(plan.type == type_ and plan.effect in ("create", "upsert") for plan in plans)
+    plans = (model.plans.get(tool) for tool in state.history.called)  # A handler has none, and may create anything.
+    return state.history.loaded or any(not p or (p.type == type_ and p.effect in ("create", "upsert")) for p in plans)
 
 
 def _is_unwritten(model: Model, state: State, view: ItemView, call: Call) -> bool:
     """A document that no tool writes may be a summary of entities, which their writes would change."""
     written = any(plan.type == view.type for plan in model.plans.values())
+    written |= bool(model.written.handlers) and state.tables[view.type] is not model.start.tables[view.type]
     return not written and not state.history.called.isdisjoint(model.related.get(call.tool, ()))
 
 

@@ -83,7 +83,8 @@ def _summary(folder: Folder, review: Review, left: int) -> str:
     if not review.passes:
         return f"FAILED: {refuted} refuted, {counts}."
     if held := len(folder.settings.held_back):
-        return f"The gate passes so far: {counts}. {counted(held, 'read')} kept back until nothing is left to write, or ./check --release."
+        until = "until nothing is left to write, or ./check --release"
+        return f"The gate passes so far: {counts}. {counted(held, 'read')} kept back {until}."
     return f"The gate passes: {counts}. " + (
         f"{left} left to mend above." if left else "Now think of what was not recorded."
     )
@@ -185,8 +186,8 @@ def _remarks(review: Review) -> Iterator[str]:
             if isinstance(rule := draw.rule, Serial) and rule.number != draw.value and rule.pointer not in said:
                 said.add(rule.pointer)
                 yield (
-                    f"{findings.record_name(step)}: next_id({compact(rule.pointer[0])}) would give {rule.number}, and the "
-                    f"application gave {draw.value}. Set first=, or share one counter, or guess() it if it is no id"
+                    f"{findings.record_name(step)}: next_id({compact(rule.pointer[0])}) would give {rule.number}, "
+                    f"and the application gave {draw.value}. Set first=, or share one counter, or guess() what is no id"
                 )
         if step.call.tool in review.model.written.handlers and step.call.tool not in said and _is_mostly_guessed(step):
             said.add(step.call.tool)

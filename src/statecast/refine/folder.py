@@ -36,9 +36,11 @@ _HELD_BACK = """Some reads are kept back, which is why numbers are missing. Once
 _LIVE = """
 ## Experiments
 
-`./send 'POST /things {{"a": 1}}' 'GET /things/7'` sends calls to a **disposable instance of the real application**, at most
-{max_calls} in all. Each is added to `records.txt`, and `./check` holds the rules to it. The instance began {began},
-and keeps what you change. Once the check passes, turn your guesses into facts: for every line that no record ran and
+`./send 'POST /things {{"a": 1}}' 'GET /things/7'` sends calls to a **disposable instance of the real application**,
+at most {max_calls} in all. Each is added to `records.txt`, and `./check` holds the rules to it.
+The instance began {began}, and keeps what you change.
+
+Once the check passes, turn your guesses into facts: for every line that no record ran and
 every question under "Calls that were not recorded", send the call, and read back what it may have changed. Try every
 action in every state, each limit from both sides, each kind of entity, and each formula with far larger and smaller
 values. Read first, before any write, the entities that only a list showed, and put what you see into your starting data

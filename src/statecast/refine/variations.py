@@ -1,4 +1,4 @@
-"""Calls near the recorded ones. Their answers are unknown, but a handler should not raise on them or leave members out."""
+"""Calls near the recorded ones. No answer is known, but a handler should not raise on them or leave members out."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from statecast.capture.record import Capture, Record
 from statecast.report import diagram, findings
 from statecast.report.findings import Row, counted, visible
+from statecast.report.written import rules_lines
 from statecast.values import Json
 
 VALUE_LETTERS = 1500
@@ -36,6 +37,7 @@ def render_page(inspection: Row, capture: Capture) -> str:
         contradiction_of=lambda write: findings.contradiction_of(write, inspection),
         picture=diagram.lay_out(inspection["entity_types"]),
         sizes=diagram,
+        rules_lines=list(rules_lines(inspection)),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from statecast.report import findings
 from statecast.report.findings import Row, counted, visible
+from statecast.report.written import rules_lines
 from statecast.values import MISSING, quoted
 
 PROSE_WIDTH = 100
@@ -13,7 +14,18 @@ PROSE_WIDTH = 100
 def render_text(inspection: Row) -> str:
     sections = (
         part(inspection)
-        for part in (_coverage, _reads, _writes, _replayed, _withheld, _secrets, _kept, _unmodelled, _skipped)
+        for part in (
+            _coverage,
+            _reads,
+            _writes,
+            _replayed,
+            _withheld,
+            rules_lines,
+            _secrets,
+            _kept,
+            _unmodelled,
+            _skipped,
+        )
     )
     # Every line passes through `visible` here, so no section can let a captured control character out.
     blocks = ("\n".join(map(visible, lines)) for lines in sections)

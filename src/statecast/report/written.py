@@ -40,7 +40,8 @@ def unchecked_lines(rules: Row) -> Iterator[str]:
     for (tool, reason), rows in groups.items():
         places = dict.fromkeys(place or "the outcome" for row in rows for place in row["uncertain"])
         what = f": {_some(list(places))}" if reason == "uncertain" else ""
-        yield f"Unchecked: {tool}, records {_some([str(row['record_ordinal']) for row in rows])}: {_REASONS[reason]}{what}"
+        records = _some([str(row["record_ordinal"]) for row in rows])
+        yield f"Unchecked: {tool}, records {records}: {_REASONS[reason]}{what}"
 
 
 def _some(texts: list[str]) -> str:

@@ -109,7 +109,7 @@ def _with_layouts(program: Program, model: Model) -> Model:
     """An index for each part of a key and each field that the file names, and a count of each type's ids."""
     asked: dict[str, list[Pointer]] = {}
     for name, rule in _type_rules(program, model):
-        asked.setdefault(name, []).extend((*rule.index, *dict(rule.references)))
+        asked.setdefault(name, []).extend((*rule.indexed, *dict(rule.references)))
     entities = [entity for name in model.types if name in model.start.tables for entity in model.start.find(name)]
     entities.sort(key=lambda entity: entity.position)
     types = dict(model.types)
@@ -159,7 +159,7 @@ def _with_start(program: Program, model: Model, shelves: Shelves) -> Model:
 
 
 def _with_handlers(program: Program, model: Model, shelves: Shelves) -> Model:
-    listings = {}
+    listings: dict[str, Listing] = {}
     for tool in program.rules._tools:
         name = route_at(program, model.capture.routes, tool.address).tool
         earlier = listings.get(name, Listing())

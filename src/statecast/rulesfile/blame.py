@@ -122,7 +122,8 @@ class Blame:
         return not (plain and plain.result and plain.result.status == write.record.status)
 
     def _refute(self, step: Step, line: int, differences: Sequence[Difference]) -> None:
-        causes = [self._last(self.unapplied, step, found) for found in differences or [None]]
+        causes = [self._last(self.unapplied, step, found) for found in differences]
+        causes = causes or [self._last(self.unapplied, step, None)]
         is_own = step.call.tool in self.handlers
         if all(causes):
             self.unchecked += [Unchecked(step, "waiting", causes[0])] * is_own
@@ -176,9 +177,9 @@ class Blame:
         if found is None or found.pointer[0] != "body":
             return {*step.call.path, *self._names_in([step.call.query, step.call.body])}
         pointer, ours, theirs = found
-        if isinstance(ours, list) and isinstance(theirs, list) and len(pointer) <= 3:
-            if differing := self._ids(ours) ^ self._ids(theirs):
-                return differing
+        is_listing = isinstance(ours, list) and isinstance(theirs, list) and len(pointer) <= 3
+        if is_listing and (differing := self._ids(ours) ^ self._ids(theirs)):
+            return differing
         holders = [at(body, pointer[1:depth]) for depth in range(1, len(pointer)) for body in _bodies(step)]
         return ids | set(step.call.path) if (ids := self._ids(holders)) else set()
 

@@ -54,7 +54,7 @@ class TypeRule(NamedTuple):
     id: Pointer | None = None
     generated: tuple[Pointer, ...] = ()
     derived: tuple[Pointer, ...] = ()
-    index: tuple[Pointer, ...] = ()
+    indexed: tuple[Pointer, ...] = ()
     references: tuple[tuple[Pointer, str], ...] = ()
     is_document: bool = False
 

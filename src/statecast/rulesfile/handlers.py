@@ -239,4 +239,4 @@ class _Fields(dict[str, Json]):
         return super().__getitem__(name)
 
     def get(self, name: str, default: Json = None) -> Json:
-        return self[name] if name in self else default
+        return self[name] if name in self else default  # noqa: SIM401

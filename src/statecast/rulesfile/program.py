@@ -82,4 +82,5 @@ def describe(error: BaseException) -> str:
 
 def _print(*values: object, **options: Any) -> None:
     """Standard output may be carrying MCP."""
-    print(*values, **{"file": sys.stderr} | options)
+    options.setdefault("file", sys.stderr)
+    print(*values, **options)

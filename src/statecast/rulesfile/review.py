@@ -23,6 +23,8 @@ from statecast.values import Pointer, leaves, text_of
 class Review:
     program: Program
     model: Model
+    learned: Model  # Without the file.
+    lines: Lines
     pairing: Pairing
     steps: list[Step]
     impurities: list[tuple[int, str]]  # Each with its line.
@@ -57,7 +59,17 @@ def review(program: Program, model: Model, learned: Model, lines: Lines) -> Revi
     )
     blame = Blame(model, steps, baseline, start_line)
     return Review(
-        program, model, pairing, steps, impurities, blame.roots(), blame.passed, blame.unchecked, lines.unrun()
+        program,
+        model,
+        learned,
+        lines,
+        pairing,
+        steps,
+        impurities,
+        blame.roots(),
+        blame.passed,
+        blame.unchecked,
+        lines.unrun(),
     )
 
 

@@ -70,7 +70,7 @@ def _literal(template: str) -> int:
 
 
 def _regrouped(capture: Capture, addresses: list[Address]) -> list[Route]:
-    """A record goes to the most literal of the file's templates that fits it, unless inference told it from that one."""
+    """A record goes to the file's most literal template that fits, unless inference told it from that one."""
     routes = [route for route in capture.routes if not route.operation]
     known = {(route.method, blank_template(route.template)): route.template for route in routes}
     declared = sorted((a for a in addresses if not a.operation), key=lambda address: -_literal(address.template))

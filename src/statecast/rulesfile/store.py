@@ -82,15 +82,13 @@ class ReadOnlyStore:
         type_, given = self._shelves.find(collection)
         if len(parts := (*given, *map(_text, scope))) > len(type_.scope_fields):
             raise TypeError(f"{type_.template} has {len(type_.scope_fields)} parameters. Filter by name: field=value")
-        where: Where = tuple(((name,), _text(value)) for name, value in fields.items() if value is not None)
-        reader, derived = self._reader(), type_.derived
-        stored = tuple(pair for pair in where if pair[0][0] not in derived)  # type: ignore[index]
-        found = reader.state.find(type_.name, (*enumerate(parts), *stored))
-        for name, value in fields.items():
-            if value is None or name in derived:
-                found = [
-                    entity for entity in found if _text(reader.value(entity, name) or None) == _text(value or None)
-                ]
+        reader = self._reader()
+        stored = {name for name, value in fields.items() if value is not None and name not in type_.derived}
+        where: Where = tuple(((name,), _text(fields[name])) for name in stored)
+        found = reader.state.find(type_.name, (*enumerate(parts), *where))
+        for name in fields.keys() - stored:
+            wanted = {_text(fields[name]), *[""] * (fields[name] is None)}  # MISSING is spelled so.
+            found = [entity for entity in found if text_of(reader.value(entity, name)) in wanted]
         return [self._open(reader, type_, entity) for entity in found]
 
     def _open(self, reader: Reader, type_: EntityType, entity: Entity) -> Any:
