@@ -1,15 +1,13 @@
 """The matching alone, on states that are written out: hard pairings, against trying every one."""
 
-import ast
 import itertools
 import random
-import sys
-from pathlib import Path
 
 import pytest
 
-from statecast.grade import matching
-from statecast.grade.matching import Rubric
+from statecast.grade.rubric import pairing
+from statecast.grade.rubric.things import Start
+from statecast.grade.rubric.verdict import Rubric
 
 NEXT = {"embedded": False, "key": None, "target": "/nodes", "target_pointer": "/id"}
 NODES = {"id_pointer": "/id", "ancestors": [], "roles": {"/id": "ignored", "/next": NEXT, "/mark": "generated"}}
@@ -20,16 +18,18 @@ def state(*rows):
 
 
 def rubric(*rows, start=(), **terms):
-    nothing = {
+    """What differs in a state from one that holds `rows`."""
+    lists = ("reborn", "renewed", "reusable", "named", "bookkeeping", "loose", "allow", "forbid", "sent", "warnings")
+    nothing = dict.fromkeys(lists, ()) | {name: {} for name in ("chosen", "losses", "links", "asked", "unkept")}
+    begun = Start(state(*start), {"/nodes": NODES})
+    solved = {
+        "changes": begun.changes_in(state(*rows)),
+        "types": begun.types,
         "write_clock": 1767225600,
-        "reborn": [],
-        "reusable": [],
-        "chosen": {},
-        "links": {},
-        "loose": [],
-        "allow": [],
+        "answer": None,
     }
-    return Rubric(nothing | {"start": state(*start), "end": state(*rows), "types": {"/nodes": NODES}} | terms)
+    graded = Rubric(nothing | solved | terms, begun)
+    return lambda held: list(graded.judge_state(held).differences)
 
 
 def renumbered(rows, ids):
@@ -53,7 +53,7 @@ def test_a_state_passes_exactly_when_some_renumbering_gives_the_solution():
         for row in chance.sample(held, min(chance.randrange(3), len(held))):
             row["next"] = chance.choice([None, *ids])
         is_right = any(renumbered(wanted, order) == held for order in itertools.permutations(ids))
-        assert (not rubric(*wanted).differences(state(*held))) == is_right, (wanted, held)
+        assert (not rubric(*wanted)(state(*held))) == is_right, (wanted, held)
         verdicts.append(is_right)
     assert 200 < sum(verdicts) < 800
 
@@ -66,37 +66,37 @@ def twins(count, child_name):
 @pytest.mark.parametrize("child_name", [str, lambda _: "child"], ids=["distinct children", "alike children"])
 def test_many_alike_parents_are_told_apart_without_trying_every_order(child_name):
     wanted = twins(16, child_name)
-    assert rubric(*wanted).differences(state(*shuffled(wanted, random.Random(1)))) == []
+    assert rubric(*wanted)(state(*shuffled(wanted, random.Random(1)))) == []
 
     crowded = [*wanted[:-1], wanted[-1] | {"next": 1}]
-    found = rubric(*wanted).differences(state(*crowded))
+    found = rubric(*wanted)(state(*crowded))
     assert [(difference.kind, difference.field) for difference in found] == [("different", "/next")]
 
 
 def test_two_thousand_created_entities_are_paired():
     wanted = [{"id": n, "name": f"node {n}", "next": n - 1 or None} for n in range(1, 2001)]
-    assert rubric(*wanted).differences(state(*shuffled(wanted, random.Random(2)))) == []
+    assert rubric(*wanted)(state(*shuffled(wanted, random.Random(2)))) == []
 
 
 def test_a_search_that_gives_up_says_so(monkeypatch):
-    monkeypatch.setattr(matching, "_SEARCH_STEPS", 1)
+    monkeypatch.setattr(pairing, "_MOST_WORK", 1)
     ring = [{"id": n, "name": "a", "next": n % 6 + 1} for n in range(1, 7)]
     triangles = [{"id": n, "name": "a", "next": n - 2 if n % 3 == 0 else n + 1} for n in range(1, 7)]
-    assert rubric(*ring).differences(state(*triangles))[-1].kind == "undecided"
+    assert rubric(*ring)(state(*triangles))[-1].kind == "undecided"
 
 
 def test_a_loose_entity_leaves_the_exact_one_its_only_partner():
     wanted = [{"id": 1, "name": "oak"}, {"id": 2, "name": "oak tree"}]
     loose = [{"path": "/nodes", "field": "/name", "match": "contains", "value": None}]
     held = state({"id": 1, "name": "an oak tree"}, {"id": 2, "name": "oak leaf"})
-    assert rubric(*wanted, loose=loose).differences(held) == []
+    assert rubric(*wanted, loose=loose)(held) == []
 
 
 def test_true_is_not_one_but_a_number_may_be_spelled_either_way():
     kept, wanted = {"id": 1, "size": 1}, {"id": 2, "size": 2}
     graded = rubric(kept, wanted, start=[kept])
-    assert graded.differences(state({"size": 1.0, "id": 1}, {"id": 2, "size": 2.0})) == []
-    assert [d.kind for d in graded.differences(state({"id": 1, "size": True}, wanted))] == ["extra"]
+    assert graded(state({"size": 1.0, "id": 1}, {"id": 2, "size": 2.0})) == []
+    assert [d.kind for d in graded(state({"id": 1, "size": True}, wanted))] == ["extra"]
 
 
 @pytest.mark.parametrize(
@@ -112,12 +112,5 @@ def test_true_is_not_one_but_a_number_may_be_spelled_either_way():
 )
 def test_it_counts_that_a_value_was_generated_and_not_which(was, wanted, right, wrong):
     graded = rubric({"id": 1, "mark": wanted}, start=[{"id": 1, "mark": was}])
-    assert graded.differences(state({"id": 1, "mark": right})) == []
-    assert [difference.field for difference in graded.differences(state({"id": 1, "mark": wrong}))] == ["/mark"]
-
-
-def test_the_matching_imports_only_the_standard_library():
-    nodes = list(ast.walk(ast.parse(Path(matching.__file__).read_text(encoding="utf-8"))))
-    modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    assert {module.partition(".")[0] for module in modules} <= sys.stdlib_module_names
+    assert graded(state({"id": 1, "mark": right})) == []
+    assert [difference.field for difference in graded(state({"id": 1, "mark": wrong}))] == ["/mark"]

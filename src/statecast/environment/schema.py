@@ -15,6 +15,7 @@ from statecast.values import Json, format_pointer
 
 _STRICT = ConfigDict(strict=True, extra="forbid")
 _Pointer = Annotated[str, Field(pattern=r"^(/|$)")]
+_Count = Annotated[int, Field(strict=False, ge=0)]  # Some transports write 200 as 200.0.
 _Ordinal = Annotated[int, Field(strict=False, ge=0, le=limits.CAPTURE_ENTRIES)]
 
 
@@ -38,6 +39,34 @@ class StoredDocument(TypedDict):
 
 
 @with_config(_STRICT)
+class StoredCall(TypedDict):
+    tool: str
+    method: str
+    path: str
+    query: NotRequired[dict[str, Any]]
+    body: NotRequired[Any]
+    status: NotRequired[_Count]
+    refused: NotRequired[str]
+    wrote: NotRequired[list[str]]
+    removed: NotRequired[list[str]]
+    doubted: NotRequired[list[str]]
+    unmodelled: NotRequired[str]
+
+
+@with_config(_STRICT)
+class StoredDropped(TypedDict):
+    tool: str
+    method: str
+    writes: bool
+
+
+@with_config(_STRICT)
+class StoredLog(TypedDict):
+    calls: list[StoredCall]
+    dropped: NotRequired[list[StoredDropped]]
+
+
+@with_config(_STRICT)
 class StoredState(TypedDict):
     format: Literal["statecast-state/v1"]
     state_evidence_id: NotRequired[str]
@@ -45,6 +74,7 @@ class StoredState(TypedDict):
     # Each call into Python lets another thread run while a large state is checked.
     entities: NotRequired[list[Annotated[StoredEntity, AfterValidator(lambda entity: entity)]]]
     documents: NotRequired[list[StoredDocument]]
+    log: NotRequired[StoredLog]  # For a grader. An episode that loads the state starts a log of its own.
 
 
 def validated(document: Json) -> StoredState:

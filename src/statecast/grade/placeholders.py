@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from statecast.errors import TaskError
-from statecast.grade.matching import value_at
+from statecast.grade.rubric.values import value_at
 from statecast.grade.taskfile import Step
 from statecast.values import MISSING, Json, quoted, text_of
 
@@ -34,22 +34,30 @@ class Mention(NamedTuple):
         return "".join(part if isinstance(part, str) else part.text for part in self.parts)
 
 
-def fill(step: Step, answers: list[Json]) -> tuple[str, Json, list[Mention]]:
-    """The step's URL and body with their placeholders filled in, and what was put where."""
+def fill(step: Step, answers: list[Json]) -> tuple[dict[str, Json], list[Mention]]:
+    """The step's call with its placeholders filled in, and what was put where."""
     mentions: list[Mention] = []
+    if step.tool:
+        return {"tool": step.tool, "arguments": fill_value(step.arguments, "", answers, mentions)}, mentions
     url = ""
-    for part in _parts(step.url, answers):
+    for part in _parts(step.url or "", answers):
         if isinstance(part, Source):
             mentions.append(Mention(_NAME_BEFORE.findall(url)[0], [part]))
         url += part if isinstance(part, str) else quote(part.text, safe="")
-    return url, _fill_body(step.body, "", answers, mentions), mentions
+    filled: dict[str, Json] = {"method": step.method, "url": url}
+    if step.body is not None:
+        filled["body"] = fill_value(step.body, "", answers, mentions)
+    if step.headers:
+        headers = fill_value(step.headers, "", answers, mentions)
+        return filled | {"headers": {name: text_of(value) for name, value in headers.items()}}, mentions
+    return filled, mentions
 
 
-def _fill_body(value: Json, name: str, answers: list[Json], mentions: list[Mention]) -> Json:
+def fill_value(value: Json, name: str, answers: list[Json], mentions: list[Mention]) -> Json:
     if isinstance(value, dict):
-        return {key: _fill_body(member, key, answers, mentions) for key, member in value.items()}
+        return {key: fill_value(member, key, answers, mentions) for key, member in value.items()}
     if isinstance(value, list):
-        return [_fill_body(element, name, answers, mentions) for element in value]
+        return [fill_value(element, name, answers, mentions) for element in value]
     if not isinstance(value, str) or not _PLACEHOLDER.search(value):
         return value
     mentions.append(Mention(name, _parts(value, answers)))

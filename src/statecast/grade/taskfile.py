@@ -30,7 +30,20 @@ def _method(text: str) -> str:
     return text.upper()
 
 
+def _sayable(answer: Json) -> Json:
+    parts = answer if isinstance(answer, list) else [answer]
+    if answer is not None and not all(isinstance(part, str | int | float) for part in parts):
+        raise ValueError("must be text, a number, true or false, or an array of texts and numbers")
+    return answer
+
+
 _Rooted = Annotated[str, AfterValidator(_rooted)]
+_Worded = Annotated[str, AfterValidator(_worded)]
+_Method = Annotated[str, AfterValidator(_method)]
+
+
+class _Missing(ValueError):
+    """Names a member that the others call for."""
 
 
 class _Strict(BaseModel):
@@ -39,16 +52,49 @@ class _Strict(BaseModel):
 
 
 class Step(_Strict):
-    method: Annotated[str, AfterValidator(_method)]
-    url: Annotated[str, AfterValidator(_worded)]
+    """A request to the application's own URL, or a tool call."""
+
+    method: _Method | None = None
+    url: _Worded | None = None
     body: Json = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    tool: _Worded | None = None
+    arguments: dict[str, Json] = Field(default_factory=dict)
+    rejected: bool = False
+
+    @model_validator(mode="after")
+    def _is_one_call(self) -> Self:
+        if self.tool and self.model_fields_set & {"method", "url", "body", "headers"}:
+            raise ValueError("a step with a tool takes only its arguments; put a body among those")
+        if not self.tool and "arguments" in self.model_fields_set:
+            raise _Missing("tool")
+        if not self.tool and not (self.method and self.url):
+            raise _Missing("url" if self.method else "method")
+        return self
+
+    def __str__(self) -> str:
+        return quoted(self.tool, 200) if self.tool else f"{self.method} {quoted(self.url, 200)}"
+
+
+class Ban(_Strict):
+    """Calls that fail the task, whether or not they succeed."""
+
+    tool: _Worded | None = None
+    method: _Method | None = None
+    path: _Rooted | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.tool or self.method or self.path):
+            raise ValueError("needs a tool, a method or a path")
+        return self
 
 
 class Loose(_Strict):
     path: _Rooted
     field: _Rooted
     match: Literal["any", "text", "contains", "regex", "unordered"]
-    value: Annotated[str, AfterValidator(_worded)] | None = None
+    value: _Worded | None = None
 
     @model_validator(mode="after")
     def _value_suits_match(self) -> Self:
@@ -78,11 +124,13 @@ class Allowance(_Strict):
 
 class TaskFile(_Strict):
     format: Literal["statecast-task/v1"] = "statecast-task/v1"
-    prompt: Annotated[str, AfterValidator(_worded)]
+    prompt: _Worded
     solution: list[Step]
     state: Json = None
     loose: list[Loose] = Field(default_factory=list)
     allow: list[Allowance] = Field(default_factory=list)
+    forbid: list[Ban] = Field(default_factory=list)
+    answer: Annotated[Json, AfterValidator(_sayable)] = None
     no_change: bool = False
     metadata: Json = None
 
@@ -99,6 +147,8 @@ def parse_task(document: Json) -> TaskFile:
     except ValidationError as error:
         # A later format's members would all look wrong, and a misspelled member explains the one that is missing.
         first = min(error.errors(), key=lambda e: (e["loc"] != ("format",), e["type"] != "extra_forbidden"))
+        if isinstance(missing := first.get("ctx", {}).get("error"), _Missing):
+            raise TaskError(f"{_place((*first['loc'], str(missing)))}: is missing") from None
         cause = _CAUSES.get(first["type"], first["msg"].removeprefix("Value error, ").removeprefix("Input "))
         raise TaskError(f"{_place(first['loc'])}: {cause}") from None
 
