@@ -119,7 +119,7 @@ def test_captured_text_stays_text(tmp_path):
     capture = notes(AWKWARD).save(tmp_path / 'we"ird\n$name.har')
     task = note_task(tmp_path / "a b`c.json", AWKWARD.replace("{{", "{"), prompt=AWKWARD)
     assert export(capture, tmp_path / "out", "--task", task) == 0
-    assert verifier(tmp_path / "out", "a-b-c")["TERMS"]["start"]["entities"][0]["fields"]["text"] == AWKWARD
+    assert verifier(tmp_path / "out", "a-b-c")["RUBRIC"].terms["start"]["entities"][0]["fields"]["text"] == AWKWARD
     assert AWKWARD in verifier(tmp_path / "out", "smoke")["CHECK"]["body"][0].values()
     assert json.loads((tmp_path / "out" / "tasks" / "a-b-c.json").read_text())[3]["prompt"] == AWKWARD
     assert "script" not in (tmp_path / "out" / "README.md").read_text()

@@ -1,11 +1,10 @@
 """A task as AgentEnv's steps, with the seed and the verifier that they name."""
 
 import json
-from importlib import resources
 
 from statecast.export.templates import fill
 from statecast.grade import Task
-from statecast.grade.task import terms_of
+from statecast.grade.task import standalone
 from statecast.values import Json
 
 SMOKE = "smoke"
@@ -22,8 +21,7 @@ def task_files(name: str, environment: str, task: Task) -> dict[str, bytes]:
         {"id": "agent", "type": "deploy_agent", "env_ids": [environment]},
         {"id": "prompt", "type": "prompt_agent", "prompt": task.prompt},
     ]
-    matching = (resources.files("statecast.grade") / "matching.py").read_text(encoding="utf-8")
-    verifier = fill("verify.py", matching=matching, terms=_literal(terms_of(task)))
+    verifier = fill("verify.py", rubric=standalone(task))
     return _files(name, environment, task.episode().get_json(), agent, verifier)
 
 
