@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import core, figures, learning, servers
+from bench import core, fairness, figures, learning, servers
 from serve.harness import CAPTURES
 
 ROWS = {
@@ -16,7 +16,7 @@ ROWS = {
     "stdio": servers.stdio,
     "http": servers.http,
     "app": servers.app,
-    "fairness": servers.fairness,
+    "fairness": fairness.figures,
 }
 TAKE_CAPTURES = ("learning", "growth", "launch")
 

@@ -1,23 +1,19 @@
 """What a server costs, by the CPU clock of its process, with one client that waits for each answer."""
 
 import compileall
-import itertools
-import json
 import socket
 import subprocess
 import sys
-import threading
 import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import quantiles
 
 from bench.clients import HANDSHAKE, MODERN, REVISIONS, Http, OnStdio, OverHttp
 from bench.figures import Figure
 from bench.learning import load_seconds, name_of
 from bench.timing import in_turns
-from serve.harness import SAMPLE, SERVE, data_part, launched, sample, with_comments
+from serve.harness import SAMPLE, SERVE, launched
 
 import statecast
 
@@ -126,40 +122,3 @@ def app():
     ):
         cost, baseline = in_turns([reads(*ours), reads(*bare)], 3 * ROUNDS)
     yield Figure("`/app` read, beside a bare ASGI application", cost, "µs", baseline, 2)
-
-
-def fairness():
-    def rpc(method, params):
-        return json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
-
-    add, get = rpc("data/add", data_part(with_comments(sample().episode().get(), 100_000))), rpc("data/get", {})
-    with listening([*OURS, "--http", "--port"]) as (_, port):
-        large = OverHttp(port, MODERN)
-        assert b'"result"' in large.http.fetch("POST", "/agentenv", add)
-        small = OverHttp(port, MODERN, f"/episodes/{json.loads(Http(port).fetch('POST', '/episodes'))['id']}/mcp")
-        quiet = _p99(small, meanwhile=partial(time.sleep, 0.1))
-        for name, work in [
-            ("`data/get`", partial(large.http.fetch, "POST", "/agentenv", get)),
-            ("`data/add`", partial(large.http.fetch, "POST", "/agentenv", add)),
-            ("a list", partial(large.send, large.message("tools/call", name="get_comments"))),
-        ]:
-            name = f"p99 wait of another episode during {name} of 100,000 entities, beside a quiet server"
-            yield Figure(name, _p99(small, work), "ms", quiet)
-
-
-def _p99(client, meanwhile, seconds=6, interval=0.02):
-    """Calls are due at a steady rate, and each is timed from when it was due, so that a stall counts in full."""
-
-    def repeat():
-        while time.perf_counter() < start + seconds:
-            meanwhile()
-
-    start, waits = time.perf_counter(), []
-    background = threading.Thread(target=repeat)
-    background.start()
-    for n in itertools.takewhile(lambda _: background.is_alive(), itertools.count()):
-        due = start + n * interval
-        time.sleep(max(0, due - time.perf_counter()))
-        read_or_update(client, n)
-        waits.append((time.perf_counter() - due) * 1e3)
-    return quantiles(waits, n=100)[-1]

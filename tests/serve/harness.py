@@ -120,3 +120,14 @@ def with_comments(state, count):
         for n in range(count)
     )
     return state | {"entities": [*state["entities"], *comments]}
+
+
+def with_tasks(count):
+    """A state in which the first of two projects has this many tasks, in no order of title."""
+    project = {"name": "Harbour", "ownerId": 1, "budget": 1, "status": "active"}
+    task = {"userId": 1, "points": 1, "status": "todo", "labels": [], "projectId": 1}
+    entities = [{"collection": "/users", "fields": {"id": 1}}]
+    entities += [{"collection": "/projects", "fields": project | {"id": n}} for n in (1, 2)]
+    for n in range(1, count + 1):
+        entities.append({"collection": "/tasks", "fields": task | {"id": n, "title": f"t{n * 7919 % 100_003}"}})
+    return {"format": "statecast-state/v1", "entities": entities}

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from statecast import limits
+from statecast.engine import sizes
 from statecast.errors import Refusal
 from statecast.model import Model
 from statecast.model.plans import FieldRules
@@ -99,28 +100,20 @@ class Transaction:
 
     def doubt(self, entity: Entity, pointer: Pointer = ()) -> Entity:
         doubtful = entity._replace(uncertain=entity.uncertain | {pointer})
-        self.state = self.state.swap(entity, doubtful)
+        self.state = sizes.swapped(self.model, self.state, entity, doubtful)
         return doubtful
 
     def _swap(self, change: Change) -> None:
         old, new = change.old, change.new
         if new and (not old or old.key != new.key) and self.state.get(new.type, new.key):
             raise Refusal("duplicate_entity", f"{new.type} already holds {quoted(new.key[-1])}. Choose another name.")
-        size, self.state = self.state.size, self.state.swap(old, new, self._copied(old, new))
+        self.state = sizes.swapped(self.model, self.state, old, new)
         if old and not (new and new.key == old.key) and not self.model.start.get(old.type, old.key):
             history = self.state.history
             self.state = self.state.with_history(
                 history._replace(removed=history.removed.insert((old.type, old.key[-1])))
             )
-        if self.state.size > max(size, limits.STATE_SIZE - limits.STATE_HEADER):
-            raise Refusal("resource_constraint", "the state would pass its limit of 32 MiB. Delete something first.")
         self.changes.append(change)
-
-    def _copied(self, old: Entity | None, new: Entity | None) -> int:
-        """At most how many bytes an update adds to the copies that other entities show."""
-        links = [link for link in self.model.types[old.type].incoming if link.embedded] if old and new else []
-        copies = sum(self.state.count(link.source, link.pointing_at(old)) for link in links if old)
-        return copies * (new.size - old.size) if copies and old and new else 0
 
     def _settled(self, old: Entity, new: Entity) -> Entity:
         """`new` with the key that its fields now give, and with the fields that are made of changed ones."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cache, partial
 from urllib.parse import unquote
 
@@ -11,25 +10,31 @@ import orjson
 
 from statecast import limits
 from statecast.capture import blank_template, match_template
+from statecast.engine import sizes
 from statecast.environment.coherence import Places, contradicts_collection, with_references_checked
 from statecast.environment.schema import StoredEntity, StoredState, validated
 from statecast.environment.stored import row
 from statecast.errors import Refusal, StateError
 from statecast.model import Model
 from statecast.model.types import BLANK, VALUE, EntityType, split_view_field, view_field
-from statecast.state import WHOLE, Entity, History, Key, State
+from statecast.rules.links import DEEPEST_COPY
+from statecast.state import WHOLE, Entity, History, Key, State, effort
 from statecast.values import Json, Pointer, clone, flaw, format_pointer, parse_pointer, quoted, text_of
 
-ROOM = limits.STATE_SIZE - limits.STATE_HEADER
+ROOM = sizes.ROOM
+_COPY_NESTING = 2 * (DEEPEST_COPY + 1)  # Each copy of a copy may stand in an array and an object.
 
 
 def parse(model: Model, document: Json) -> State:
     """Raises StateError for the first problem."""
     given = validated(document)
+    effort.free_later(given.get("entities", ()))
     entities, places = list(_entities(model, given)), Places()
-    for index, entity in enumerate(entities):
+    effort.free_later(entities)
+    for index, entity in enumerate(effort.paced(entities)):
         if places.setdefault((entity.type, entity.key), index) != index:
             raise StateError(f"/entities/{index}", f"its collection already holds the id {quoted(entity.key[-1])}")
+    effort.free_later(places)
     layouts = {name: table.layout for name, table in model.start.tables.items()}
     state = State.of(layouts, [*entities, *_documents(model, given)])
     state = with_references_checked(model, state, places)
@@ -39,13 +44,13 @@ def parse(model: Model, document: Json) -> State:
 def _entities(model: Model, given: StoredState) -> Iterator[Entity]:
     cites = given.get("state_evidence_id") == model.capture.evidence_id
     homes, views = cache(partial(_homes, model, is_document=False)), _ViewFields(model)
-    for index, stored in enumerate(given.get("entities", ())):
+    for index, stored in enumerate(effort.paced(given.get("entities", ()))):
         pointer = f"/entities/{index}"
         _admit(stored["collection"], f"{pointer}/collection")
         if not (fits := homes(stored["collection"])):
             raise StateError(f"{pointer}/collection", _homeless(model, is_document=False))
         type_, scope = next((fit for fit in fits if fit[0].name == stored.get("type")), fits[0])
-        fields = clone(_admit(stored["fields"], f"{pointer}/fields"))
+        fields = clone(_admit_fields(type_, stored["fields"], f"{pointer}/fields"))
         key = (*scope, _identity(type_, stored, pointer))
         fields |= views.of(type_, fields, stored, pointer)
         ordinals = tuple(stored.get("record_ordinals", ())) if cites else ()
@@ -81,6 +86,14 @@ def _admit(value: Json, pointer: str, depth: int = limits.NESTING) -> Json:
     if found := flaw(value, depth):
         raise StateError(pointer + format_pointer(found[0]), f"holds {found[1]}")
     return value
+
+
+def _admit_fields(type_: EntityType, fields: dict[str, Json], pointer: str) -> Json:
+    """A copy nests the copied values deeper than their own entity does."""
+    if not flaw(fields):
+        return fields
+    _admit({name: value for name, value in fields.items() if name not in type_.derived}, pointer)
+    return _admit(fields, pointer, limits.NESTING + _COPY_NESTING)
 
 
 def _homes(model: Model, path: str, is_document: bool) -> list[tuple[EntityType, Key]]:
@@ -130,16 +143,22 @@ class _ViewFields:
 
 
 def _measured(model: Model, state: State) -> State:
-    """The state's own size is an estimate, which knows nothing of copies and other derived fields."""
-    if state.size <= ROOM and not any(type_.derived for type_ in model.types.values()):
-        return state
-    reader, size = model.reader(state), 0
+    """A size is an upper bound, so only past the limit is it worth writing the state to see."""
+    try:
+        if model.doubts or any(model.derived.values()):
+            state = sizes.measured(model, state)
+        if state.size > ROOM and _is_too_long(model, state):
+            raise StateError("", "as data/get would write it, it is past the limit of 32 MiB")
+    except Refusal as refusal:
+        raise StateError("/entities", f"an entity cannot be shown: {refusal.advice}") from None
+    return state
+
+
+def _is_too_long(model: Model, state: State) -> bool:
+    size = 0
     for name, type_ in model.types.items():
-        for entity in state.tables[name].rows.values():
-            try:
-                size += len(orjson.dumps(row(reader, type_, entity))) + len(",")
-            except Refusal as refusal:
-                raise StateError("/entities", f"an entity of {name} cannot be shown: {refusal.advice}") from None
+        for entity in effort.paced(state.tables[name].rows.values()):
+            size += len(orjson.dumps(row(model.reader(state), type_, entity))) + len(",")
             if size > ROOM:
-                raise StateError("", "as data/get would write it, it is past the limit of 32 MiB")
-    return replace(state, size=max(size, state.size))
+                return True
+    return False
