@@ -35,6 +35,7 @@ class Api:
     content_type: str
     types: dict[str, Shape] = field(default_factory=dict)  # The entities, by every name that a fragment may give.
     list_arguments: set[str] = field(default_factory=set)  # Those by which any list pages, filters or sorts.
+    directives: set[str] = field(default_factory=set)
     finders: dict[Key, Finder] = field(default_factory=dict)
     writes: dict[Key, list[Write]] = field(default_factory=dict)  # Two for one that creates unless it gets an id.
     opaque: dict[Key, Opaque] = field(default_factory=dict)

@@ -63,9 +63,9 @@ class Effects:
         usual = vocabulary.WRAPPERS | vocabulary.HOLDERS | set(self.head)
         for call in self.calls if answers_many or not self.returned else ():
             for pointer, value in nodes(dict(call.field.arguments), 2):
-                if isinstance(value, list) and value and all(isinstance(element, dict) for element in value):
-                    if usual.issuperset(singulars(" ".join(map(str, pointer)))):
-                        return pointer
+                is_objects = isinstance(value, list) and value and all(isinstance(element, dict) for element in value)
+                if is_objects and usual.issuperset(singulars(" ".join(map(str, pointer)))):
+                    return pointer
         return None
 
     def _delete(self) -> Iterator[Write]:

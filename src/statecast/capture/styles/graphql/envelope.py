@@ -35,7 +35,8 @@ def is_graphql(record: Record) -> bool:
     batch = operations_in(Request.of(record)) if record.method in ("GET", "POST") else None
     answer = at(record.answer, (0,)) if isinstance(record.answer, list) else record.answer
     has_text = any(sent.text and _OPENING.match(sent.text) and "{" in sent.text for sent in batch or ())
-    return has_text and isinstance(at(answer, ("data",)), dict)
+    data = at(answer, ("data",))
+    return has_text and isinstance(data, dict) and bool(data)
 
 
 def _sent(body: Json) -> Sent | None:

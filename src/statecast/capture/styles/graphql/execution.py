@@ -40,6 +40,9 @@ class Execution:
         self.writes = 0
 
     def run(self) -> Reply:
+        if unheard := self.document.directives - self.api.directives:
+            known = (f"@{name}" for name in ("include", "skip", *self.api.directives))
+            raise unknown("this endpoint", "directive", f"@{min(unheard)}", known)
         paths = list(roots_of(self.document, self.api.namespaces))
         for path in paths:
             self._check(path)
@@ -192,6 +195,8 @@ class Execution:
         shape, rows, before = write.shape, [], self.writes
         for part in split(arguments, write.each):
             body = write.body(part, self.api.entities)
+            if write.effect == "delete" and (unheard := (body or {}).keys() - write.sources.keys()):
+                raise unknown(quoted(root.name), "argument", min(unheard), root.member.variants[0])
             for id_ in self._selected(root, write, part):
                 if self.writes >= MOST_WRITES:
                     raise Refusal("resource_constraint", f"the operation writes more than {MOST_WRITES:,} entities.")

@@ -48,6 +48,7 @@ def fit_api(
         api.list_arguments |= {
             name for sent in root.member.variants for name in sent if vocabulary.joined(name) in usual
         }
+    api.directives = {name for call in sightings.by_call for name in call.document.directives}
     _keep_extras(api, list(sightings.by_call))
     for call in every_call:
         if call.name.startswith("__") and call.value:

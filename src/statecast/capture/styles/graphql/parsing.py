@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from graphql import GraphQLSyntaxError, parse, print_ast
@@ -30,11 +30,11 @@ def read_document(text: str, name: str | None, variables: Mapping[str, Json]) ->
     tree = _parse_kept(text) if len(text) <= _KEPT_LENGTH else _parse(text)
     operation = _chosen(tree, name)
     reader = _Reader(tree)
-    declared = reader.declare(operation, variables)
+    reader.declare(operation, variables)
     reader.includes(operation)
     fields = tuple(reader.fields(operation.selection_set, (), (), 1))
-    own_name = operation.name.value if operation.name else None
-    return Document(operation.operation.value, own_name, fields, declared, frozenset(reader.directives))
+    _check_keys(fields)
+    return Document(operation.operation.value, fields, frozenset(reader.directives))
 
 
 def malformed(problem: str) -> Refusal:
@@ -57,6 +57,8 @@ def _parse(text: str) -> ast.DocumentNode:
     except GraphQLSyntaxError as error:
         if f"{MOST_TOKENS} tokens" in error.message:
             raise _too_much(f"has more than {MOST_TOKENS:,} tokens") from None
+        if "nested too deeply" in error.message:
+            raise _too_deep() from None
         place = f" at line {error.locations[0].line}, column {error.locations[0].column}" if error.locations else ""
         raise malformed(f"{quoted(error.description, 200)}{place}") from None
 
@@ -75,6 +77,20 @@ def _chosen(tree: ast.DocumentNode, name: str | None) -> ast.OperationDefinition
     raise malformed("the text has several operations, so send operationName" if operations else "it has no operation")
 
 
+def _check_keys(fields: Iterable[Field]) -> None:
+    """One key of the answer cannot stand for two things, except in fragments on different types."""
+    by_key: dict[str, dict[tuple[str, ...], list[Field]]] = {}
+    for field in fields:
+        by_key.setdefault(field.key, {}).setdefault(field.conditions[-1:], []).append(field)
+    for key, by_type in by_key.items():
+        everywhere = by_type.get((), [])
+        for own in by_type.values():
+            first = (everywhere or own)[0]
+            if any((field.name, field.arguments) != (first.name, first.arguments) for field in own):
+                raise malformed(f"{quoted(key)} stands for two different fields, so give one an alias")
+            _check_keys(inner for field in own for inner in field.fields)
+
+
 class _Reader:
     def __init__(self, tree: ast.DocumentNode) -> None:
         self.fragments = {n.name.value: n for n in tree.definitions if isinstance(n, ast.FragmentDefinitionNode)}
@@ -84,8 +100,7 @@ class _Reader:
         self.directives: set[str] = set()
         self.selections = self.spent = 0
 
-    def declare(self, operation: ast.OperationDefinitionNode, given: Mapping[str, Json]) -> dict[str, str]:
-        declared = {}
+    def declare(self, operation: ast.OperationDefinitionNode, given: Mapping[str, Json]) -> None:
         for node in operation.variable_definitions or ():
             name = node.variable.name.value
             self.types[name] = type_ = _type_text(node.type)
@@ -97,8 +112,6 @@ class _Reader:
             if type_.startswith("[") and value not in (MISSING, None) and not isinstance(value, list):
                 value = [value]
             self.values[name], self.sizes[name] = value, _count(value)
-            declared[name] = type_.removesuffix("!") if node.default_value else type_
-        return declared
 
     def fields(
         self, selection: ast.SelectionSetNode, conditions: tuple[str, ...], within: tuple[str, ...], depth: int

@@ -28,9 +28,7 @@ class Document(NamedTuple):
     """The operation that a request picks."""
 
     kind: str  # "query", "mutation" or "subscription".
-    name: str | None
     fields: tuple[Field, ...]
-    variables: Mapping[str, str]  # The declared type of each, with "!" only if it must be given.
     directives: frozenset[str]  # Other than @skip and @include.
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 
 from statecast.capture.record import Operation, Record
 from statecast.capture.styles.graphql.api import Api
@@ -71,9 +72,11 @@ class GraphQL(Style):
 
 def _prepared(api: Api, behind: Behind, sent: Sent, method: str, earlier: Execution | None) -> Execution | None:
     """None for a persisted query that is not known. A batch has one budget, so it goes on from the `earlier` one's."""
-    if not (text := sent.text or api.texts.get(sent.hash or "")):
+    if not (text := sent.text or api.texts.get(sent.hash or "") or behind.recall(f"graphql {sent.hash}")):
         return None
     document = read_document(text, sent.name, sent.variables)
+    if sent.text and sent.hash and sent.hash == sha256(text.encode()).hexdigest():
+        behind.remember(f"graphql {sent.hash}", text)
     if document.kind == "subscription":
         raise Refusal("not_modelled", "GraphQL subscriptions are not served. Send a query for the same data.")
     if document.kind == "mutation" and method == "GET":
