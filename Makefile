@@ -3,7 +3,7 @@ CAPTURE ?= captures/json_server.har
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: install serve test test-interop bench
+.PHONY: install serve test test-interop bench fidelity
 
 install: .venv/installed
 
@@ -25,6 +25,10 @@ test-interop: .venv/installed-dev
 # make bench OPTIONS='--row stdio --row app more.har'
 bench: .venv/installed-dev
 	PYTHONPATH=tests $(BIN)/python -m bench $(OPTIONS)
+
+# Writes the figures of docs/fidelity.md. OPTIONS='-v gitea' explains one score, and OPTIONS=--floors sets the tests' floors.
+fidelity: .venv/installed-dev
+	PYTHONPATH=tests $(BIN)/python -m fidelity $(OPTIONS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "statecast needs Python 3.11 or later: set PYTHON=")'

@@ -2,9 +2,10 @@
 
 import argparse
 from collections import Counter
+from pathlib import Path
 
 from fidelity import floors, page
-from fidelity.recordings import CORPUS, THIN
+from fidelity.recordings import THIN, add, stored
 from fidelity.scoring import PROGRAM, probe, shares, tally
 
 COLUMNS = ("usable", "equal", "close", "declined", "flagged", "knock-on", "wrong", "uncertain")
@@ -29,6 +30,15 @@ def print_scores(options):
     print_row("all", total)
 
 
+def add_capture(parser, name, capture):
+    suffixes = tuple(aid.suffix for aid in page.AIDS if aid.suffix)
+    if not name.endswith(suffixes) or name.rpartition("_")[0] not in stored():
+        parser.error(f"{name} is not a stored recording's name followed by one of {', '.join(suffixes)}")
+    if not Path(capture).is_file():
+        parser.error(f"{capture} is not a file")
+    add(name, capture)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m fidelity", description=__doc__)
     groups = ", ".join(page.GROUPS)
@@ -40,14 +50,17 @@ def main():
     parser.add_argument("--strict", action="store_true", help="with NAME: serve no guess")
     parser.add_argument("--program", default=PROGRAM, help="with NAME: score another installation's statecast")
     parser.add_argument("--floors", action="store_true", help="store today's scores as the tests' floors")
+    parser.add_argument("--add", nargs=2, metavar=("NAME_SUFFIX", "HAR"), help="store a capture with NAME's probe")
     options = parser.parse_args()
     for name in options.names:
-        if name not in (*page.GROUPS, *THIN) and not (CORPUS / f"{name}.tar.xz").exists():
+        if name not in (*page.GROUPS, *THIN, *stored()):
             parser.error(f"captures/corpus has no recording named {name}")
     if options.names:
         print_scores(options)
     elif options.verbose or options.rules or options.strict or options.program != PROGRAM:
         parser.error("that option needs a NAME")
+    elif options.add:
+        add_capture(parser, *options.add)
     elif options.floors:
         floors.rewrite()
     else:

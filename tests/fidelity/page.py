@@ -6,73 +6,146 @@ import re
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
-from fidelity.recordings import CAPTURES, FIRST, GRAPHQL, INVENTED, LATER, SEEN_BEFORE, THIN, recording
+from fidelity.recordings import CAPTURES, FIRST, GRAPHQL, INVENTED, LATER, SEEN_BEFORE, THIN, recording, stored
 from fidelity.scoring import PROGRAM, probe, shares, tally
 
 PAGE = CAPTURES.parent / "docs" / "fidelity.md"
 RULES = CAPTURES / "rules"
 GROUPS = {"first": FIRST, "thin": THIN, "later": LATER, "graphql": GRAPHQL, "seen": SEEN_BEFORE, "invented": INVENTED}
-TITLES = {
-    "first": "First twelve",
-    "thin": "Thin versions",
-    "later": "Later eleven",
-    "graphql": "Vendure (GraphQL)",
-    "seen": "Seen before",
-    "invented": "Invented",
+LABELS = {  # A title, and whether the code was fitted to the group.
+    "first": ("First twelve", "yes"),
+    "thin": ("Their thin versions", "yes"),
+    "later": ("Later eleven", "yes"),
+    "graphql": ("Vendure (GraphQL)", "yes"),
+    "seen": ("Seen before", "partly"),
+    "invented": ("Invented", "**no**"),
 }
+KINDS = {"known": FIRST + LATER + GRAPHQL + SEEN_BEFORE, "invented": INVENTED}
 COLUMNS = ("usable", "equal", "wrong", "knock-on", "uncertain")
 NEAR = 0.15
 
 
-def estimate_of(name):
-    report = subprocess.check_output([PROGRAM, "inspect", recording(name) / "capture.har", "--json"])
-    return json.loads(report)["estimate"]["usable"]
+class Aid(NamedTuple):
+    """Something that a user adds to a plain capture. Its files are named after the application, with the suffix."""
+
+    title: str
+    suffix: str
+    with_rules: bool
 
 
-def measured(measure, names):
-    for name in names:
-        recording(name)  # Unpacked here, so that no two threads do it.
+AIDS = (
+    Aid("Rules file", "", with_rules=True),
+    Aid("`explore`", "_explored", with_rules=False),
+    Aid("`explore --openapi`", "_openapi", with_rules=False),
+    Aid("`refine --live`", "_live", with_rules=True),
+)
+
+
+class Run(NamedTuple):
+    name: str
+    with_rules: bool = False
+
+    @property
+    def rules(self):
+        return RULES / f"{self.name}.py"
+
+    def is_possible(self):
+        return self.name in stored() and (self.rules.exists() or not self.with_rules)
+
+    def score(self):
+        return tally(probe(self.name, *(["--rules", self.rules] if self.with_rules else [])))
+
+    def estimate(self):
+        report = subprocess.check_output([PROGRAM, "inspect", recording(self.name) / "capture.har", "--json"])
+        return (json.loads(report).get("estimate") or {}).get("usable")
+
+
+def aided_runs():
+    """For each aid and kind of application, the run of every application whose files are there."""
+    rows = {}
+    for aid in AIDS:
+        for kind, applications in KINDS.items():
+            for application in sorted(applications):
+                run = Run(application + aid.suffix, aid.with_rules)
+                if run.is_possible():
+                    rows.setdefault(f"{aid.title}, {kind}", {})[application] = run
+    return rows
+
+
+def measured(measure, runs):
+    for run in runs:
+        recording(run.name)  # Unpacked here, so that no two threads do it.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return dict(zip(names, pool.map(measure, names), strict=True))
+        return dict(zip(runs, pool.map(measure, runs), strict=True))
 
 
-def table(header, rows):
-    alignment = ["---"] + ["---:"] * (len(header) - 1)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, alignment, *rows))
+def total(scores, runs):
+    return sum((scores[run] for run in runs), Counter())
 
 
-def score_table(scores):
+def percentages(counts, columns=COLUMNS):
+    return [f"{share:.1%}" for share in shares(counts, columns)]
+
+
+def table(text_headings, number_headings, rows):
+    header = [*text_headings, *map(str.capitalize, number_headings)]
+    alignment = ["---"] * len(text_headings) + ["---:"] * len(number_headings)
+    return "\n".join(f"|{'|'.join(cells)}|" for cells in (header, alignment, *rows))
+
+
+def plain_table(scores):
     rows = []
-    for title, counts in scores.items():
-        rows.append([title, str(counts["steps"]), *(f"{share:.1%}" for share in shares(counts, COLUMNS))])
-    return table(["Recordings", "Steps", *map(str.capitalize, COLUMNS)], rows)
+    for group, names in GROUPS.items():
+        counts = total(scores, map(Run, names))
+        rows.append([*LABELS[group], str(counts["steps"]), *percentages(counts)])
+    return table(["Recordings", "Fitted"], ["steps", *COLUMNS], rows)
 
 
-def estimate_table(estimates, scores):
-    rows, near = [], 0
-    for name, estimate in estimates.items():
-        [usable] = shares(scores[name], ["usable"])
-        near += estimate is not None and abs(estimate - usable) <= NEAR
-        rows.append([name, f"{usable:.0%}", "none" if estimate is None else f"{estimate:.0%}"])
-    summary = f"It is within {NEAR * 100:.0f} points of the probe's usable share for {near} of these {len(rows)}."
-    return f"{summary}\n\n{table(['Application', 'Usable', 'Estimate'], rows)}"
+def aided_table(aided, scores):
+    rows = []
+    for title, runs in aided.items():
+        before = percentages(total(scores, map(Run, runs)), ["usable"])
+        rows.append([title, ", ".join(runs), *before, *percentages(total(scores, runs.values()))])
+    return table(["Aid", "Applications"], ["before", *COLUMNS], rows) if rows else "None is stored."
+
+
+def estimate_summary(estimates, scores):
+    misses = []
+    for run, estimate in estimates.items():
+        [usable] = shares(scores[run], ["usable"])
+        if estimate is None:
+            misses.append(f"{run.name} (none)")
+        elif round(abs(estimate - usable), 6) > NEAR:
+            misses.append(f"{run.name} ({(estimate - usable) * 100:+.0f})")
+    near = f"**{len(estimates) - len(misses)} of the {len(estimates)}**"
+    summary = f"It is within {NEAR * 100:.0f} points of the probe's usable share for {near} fitted recordings."
+    return f"{summary}\nIt misses on {', '.join(misses)}." if misses else summary
 
 
 def filled(page, marker, text):
-    page, found = re.subn(f"(<!--{marker}-->).*(<!--/{marker}-->)", rf"\1\n{text}\n\n\2", page, flags=re.DOTALL)
-    assert found, f"the page has lost its <!--{marker}--> markers"
+    start, end = f"<!--{marker}-->", f"<!--/{marker}-->"
+    page, found = re.subn(f"{start}.*{end}", lambda _: f"{start}\n{text}\n\n{end}", page, flags=re.DOTALL)
+    assert found, f"the page has lost its {start} markers"
     return page
 
 
 def write():
-    names = [name for group in GROUPS.values() for name in group]
-    scores = measured(lambda name: tally(probe(name)), names)
-    rows = {TITLES[group]: sum((scores[name] for name in members), Counter()) for group, members in GROUPS.items()}
-    with_rules = [name for name in names if (RULES / f"{name}.py").exists()]
-    for name, counts in measured(lambda name: tally(probe(name, "--rules", RULES / f"{name}.py")), with_rules).items():
-        rows[f"{name}, with rules"] = counts
-    estimates = measured(estimate_of, sorted(FIRST + LATER + GRAPHQL))
-    page = filled(PAGE.read_text(encoding="utf-8"), "scores", score_table(rows))
-    PAGE.write_text(filled(page, "estimates", estimate_table(estimates, scores)), encoding="utf-8")
-    print(score_table(rows))
+    aided = aided_runs()
+    runs = [Run(name) for names in GROUPS.values() for name in names]
+    for row in aided.values():
+        runs += row.values()
+    print(f"Scoring {len(runs)} copies.", flush=True)
+    scores = measured(Run.score, runs)
+    estimates = measured(Run.estimate, [Run(name) for name in sorted(FIRST + LATER + GRAPHQL)])
+    sections = {
+        "plain": plain_table(scores),
+        "aided": aided_table(aided, scores),
+        "estimates": estimate_summary(estimates, scores),
+    }
+    page = PAGE.read_text(encoding="utf-8")
+    for marker, text in sections.items():
+        page = filled(page, marker, text)
+        print(f"\n{text}")
+    PAGE.write_text(page, encoding="utf-8")

@@ -26,6 +26,10 @@ SEEN_BEFORE = sorted(path.stem for path in (Path(__file__).parent / "recipes").g
 INVENTED = ["kilnroom", "seedbank"]
 
 
+def stored():
+    return sorted(path.name.removesuffix(".tar.xz") for path in CORPUS.glob("*.tar.xz"))
+
+
 @cache
 def _scratch():
     return TemporaryDirectory(prefix="statecast-corpus-")
@@ -56,6 +60,14 @@ def thinned(entries, thinning, seed):
         return entries[reads.index(False) :]
     coin = random.Random(seed)
     return [entry for entry, read in zip(entries, reads, strict=True) if not read or coin.random() < 0.5]
+
+
+def add(name, capture):
+    """Store another capture of an application, as `NAME_SUFFIX`, with the probe of `NAME`."""
+    with TemporaryDirectory() as scratch:
+        shutil.copytree(recording(name.rpartition("_")[0]), scratch, dirs_exist_ok=True)
+        shutil.copyfile(capture, Path(scratch, "capture.har"))
+        pack(name, Path(scratch))
 
 
 def pack(name, folder):

@@ -2,7 +2,7 @@ import pytest
 
 from fidelity import floors
 
-ADVICE = "see why with `python -m fidelity -v NAME`; if the change is meant, run it with --floors (PYTHONPATH=tests)"
+ADVICE = "`make fidelity OPTIONS='-v NAME'` says why; if the change is meant, run `make fidelity OPTIONS=--floors`"
 
 
 @pytest.mark.parametrize(("name", "floor"), floors.stored().items(), ids=floors.stored())

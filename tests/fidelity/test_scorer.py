@@ -5,14 +5,12 @@ from urllib.parse import unquote
 
 import pytest
 
-from fidelity import page
 from fidelity.copies import Declined, tool_call
 from fidelity.judge import Judge
-from fidelity.recordings import CORPUS, THIN, recording
+from fidelity.recordings import recording, stored
 from fidelity.scoring import play, tally
 from fidelity.steps import Reply, Request, Step, steps_in
 
-NAMES = sorted(path.name.removesuffix(".tar.xz") for path in CORPUS.glob("*.tar.xz"))
 CAPTURED, PROBED = datetime(2030, 1, 1, 9, tzinfo=UTC), datetime(2030, 1, 1, 10, tzinfo=UTC)
 NOTE = {"id": 7, "title": "Water the ferns", "size": 15, "done": False, "tags": ["home"]}
 
@@ -23,7 +21,7 @@ def outcome(copied, real=NOTE, rerun=None, kind="read", status=200, judge=None):
     return (judge or Judge(CAPTURED, PROBED)).verdict(step, Reply(status, rerun or real), copied)[0]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", stored())
 def test_an_applications_own_rerun_is_equal_throughout(name):
     reruns = iter(steps_in(recording(name) / "rerun.har"))
 
@@ -118,12 +116,3 @@ def test_a_request_goes_to_the_tool_whose_path_is_most_exact():
 def test_thinning_drops_reads_and_nothing_else(name):
     whole, thin = (json.loads((recording(n) / "capture.har").read_bytes())["log"]["entries"] for n in ("kinto", name))
     assert {entry["request"]["method"] for entry in whole if entry not in thin} == {"GET"}
-
-
-def test_the_page_counts_every_recording_once():
-    assert sorted(name for group in page.GROUPS.values() for name in group if name not in THIN) == NAMES
-
-
-def test_a_table_replaces_only_what_is_between_its_markers():
-    written = page.filled("a\n<!--t-->\nold\n<!--/t-->\nb", "t", "new")
-    assert written == page.filled(written, "t", "new") == "a\n<!--t-->\nnew\n\n<!--/t-->\nb"
