@@ -44,7 +44,8 @@ def check(folder: Folder, release: bool = False) -> Outcome:
     try:
         review = experiments.with_experiments(folder, learn_with(folder.source(), folder.capture(), False)[1])
         gaps = list(_gaps(review))
-        if review.passes and folder.settings.held_back and (release or not gaps):
+        is_written = not gaps and bool(review.model.written.handlers)
+        if review.passes and folder.settings.held_back and (release or is_written):
             score = _first_score(folder)
             folder.release(score)
             outcome = check(folder)
@@ -121,9 +122,10 @@ def _explain(review: Review, root: Refutation) -> Iterator[str]:
     if isinstance(step.refusal, Failed):
         yield f"raises {step.refusal.cause}, through lines {', '.join(map(str, step.refusal.lines))}"
     yield from _differences(step, list(root.differences))
-    if root.writer:
+    is_write = review.model.routes[step.call.tool].changes_state
+    if root.writer and not is_write:
         yield f"the last write that may be the cause: {findings.record_name(root.writer)}"
-    elif not review.model.routes[step.call.tool].changes_state and not step.before.history.writes:
+    elif not is_write and not step.before.history.writes:
         yield "no write came before it, so look at the starting data too"
     if root.followers:
         yield f"likely the same cause: records {', '.join(str(other.step.record.ordinal) for other in root.followers)}"
@@ -151,11 +153,12 @@ def _whole_array(ours: Json, theirs: Json, found: Difference) -> Difference | No
     pointer = found.pointer[1:]
     for depth in range(len(pointer) + 1):
         arrays = at(ours, pointer[:depth]), at(theirs, pointer[:depth])
-        if (
-            found.pointer[0] == "body"
-            and all(isinstance(array, list) for array in arrays)
-            and (name := _label(*arrays))
-        ):
+        if found.pointer[0] != "body" or not all(isinstance(array, list) for array in arrays):
+            continue
+        name = _label(*arrays)
+        if not name and sorted(map(compact, arrays[0])) == sorted(map(compact, arrays[1])):
+            return Difference(("body", *pointer[:depth], "[only the order]"), *arrays)
+        if name:
             mine, recorded = ([element[name] for element in array] for array in arrays)
             if len(mine) != len(recorded) or any(a != b and a in recorded for a, b in zip(mine, recorded, strict=True)):
                 return Difference(("body", *pointer[:depth], f"[each {name}]"), mine, recorded)

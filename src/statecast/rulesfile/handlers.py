@@ -14,9 +14,10 @@ from statecast.engine import Result
 from statecast.engine.calls import plain_call
 from statecast.engine.transaction import Transaction
 from statecast.errors import Refusal
+from statecast.gate.comparison import differences
 from statecast.model import Model
 from statecast.model.types import DOCUMENT, VALUE
-from statecast.model.written import Handler
+from statecast.model.written import COUNTERS, Handler
 from statecast.rules.facts import Call as PlainCall
 from statecast.rules.facts import Mint
 from statecast.rules.links import Derivation, Reader
@@ -148,6 +149,8 @@ class RouteHandler(Handler):
             result.uncertain = tuple(guesses)
         if result.status >= 400:
             return result, state
+        if () in guesses:
+            _doubt_changes(transaction)
         if not self.changes_state and transaction.state is not state:
             transaction.tick(call.tool)
         return result, transaction.state
@@ -181,6 +184,14 @@ class RouteHandler(Handler):
             result.content_type = headers.pop("content-type", result.content_type)
             result.headers = tuple(headers.items())
         return result, guesses
+
+
+def _doubt_changes(transaction: Transaction) -> None:
+    """The application may have turned the call down, so each value that it replaced may still stand."""
+    for old, new, *_ in transaction.changes:
+        if old and new and new.type != COUNTERS and (held := transaction.state.get(new.type, new.key)):
+            changed = {found.pointer for found in differences(old.fields, new.fields, set())}
+            transaction.state = transaction.state.swap(held, held._replace(uncertain=held.uncertain | changed))
 
 
 @dataclass(slots=True, eq=False)
