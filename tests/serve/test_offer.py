@@ -3,7 +3,9 @@ import json
 import pytest
 from builder import Capture
 from mcp import Client
-from serve.harness import PROJECT, call, hosted, mcp_url, sample, state_of
+from serve.harness import PROJECT, call, hosted, mcp_url, rpc, sample, state_of
+
+from statecast.serve import offer
 
 pytestmark = pytest.mark.anyio
 
@@ -43,3 +45,28 @@ async def test_a_batch_reaches_only_the_tools_that_are_offered():
         assert (await http.post("/app/batch", json=delete)).status_code == 501
         assert await state_of(http) == environment.episode().get()
         assert (await call(client, "post_batch", body=batch(create)))["status"] == 200
+
+
+async def test_an_answer_past_the_size_is_a_refusal_that_says_how_to_ask_for_less():
+    async with hosted(max_answer=1000) as http, Client(mcp_url(http)) as client:
+        refused = await client.call_tool("get_tasks")
+        assert refused.is_error
+        assert refused.content[0].text.startswith("answer_too_large: ")
+        assert "_limit" in refused.content[0].text
+        assert len((await call(client, "get_tasks", _page=1, _limit=1))["body"]) == 1
+        assert len((await http.get("/app/tasks")).content) > 1000
+
+        assert (await client.call_tool("post_projects", {"body": PROJECT | {"name": "x" * 1000}})).is_error
+        state = (await rpc(http, "data/get", {"log": True}))["result"]["parts"][0]["data"]
+    assert state.pop("log")["calls"][-1]["refused"] == "answer_too_large"
+    assert state == sample().episode().get()
+
+
+async def test_with_no_size_a_huge_answer_is_sent_with_one_warning_that_names_the_option(monkeypatch, caplog):
+    monkeypatch.setattr(offer, "RISKY_ANSWER", 1000)
+    async with hosted() as http, Client(mcp_url(http)) as client:
+        await call(client, "get_tasks_by_id", id=1)
+        assert "--max-answer" not in caplog.text
+        for _ in range(2):
+            await call(client, "get_tasks")
+    assert caplog.text.count("--max-answer") == 1

@@ -129,3 +129,14 @@ async def test_a_large_state_loads_and_lists_whole(large, mode):
         listed = await client.call_tool("get_comments")
         assert listed.structured_content == json.loads(listed.content[0].text) == alone.call("get_comments").to_json()
         assert len(listed.structured_content["body"]) > 6000
+
+
+async def test_the_log_comes_only_when_it_is_asked_for_and_a_state_loads_with_it():
+    async with hosted() as http:
+        await http.patch("/app/tasks/2", json={"points": 55})
+        plain, answer = await state_of(http), (await rpc(http, "data/get", {"log": True}))["result"]
+        assert "log" not in plain
+        assert [entry["path"] for entry in answer["parts"][0]["data"]["log"]["calls"]] == ["/tasks/2"]
+        assert (await rpc(http, "data/get", {"log": "yes"}))["error"]["code"] == -32602
+        assert (await rpc(http, "data/add", answer))["result"] == {}
+        assert await state_of(http) == plain

@@ -53,3 +53,9 @@ def test_a_starting_state_may_be_saved_as_data_get_answered_it(tmp_path, encodin
     for saved in (state, data_part(state), {"jsonrpc": "2.0", "id": 1, "result": data_part(state)}):
         (tmp_path / "state").write_text(json.dumps(saved, indent=2), encoding, newline="\r\n")
         assert statefiles.start_from(sample(), tmp_path / "state").episode().get() == sample().episode(state).get()
+
+
+def test_saving_keeps_the_mode_of_the_file(tmp_path):
+    (tmp_path / "end").touch(0o600)
+    statefiles.save(tmp_path / "end", b"{}")
+    assert (tmp_path / "end").stat().st_mode & 0o777 == 0o600

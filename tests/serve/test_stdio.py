@@ -1,7 +1,10 @@
 """The bytes on a stdio connection, including those that no SDK client would send."""
 
 import json
+import os
+import select
 import signal
+import sys
 
 import httpx
 from serve.harness import PATIENCE, PROJECT, SAMPLE, announced, data_part, fields_in, launched, sample, with_comments
@@ -30,7 +33,13 @@ def exchange(process, data):
 
 def test_piped_requests_apply_in_order_and_the_state_is_saved_at_the_end_of_input(tmp_path):
     large = with_comments(sample().episode().get(), 6000)
-    requests = OPENING + line(1, "data/add", data_part(large)) + create(2) + b"\r\n" + line(3, "data/get").rstrip()
+    requests = (
+        OPENING
+        + line(1, "data/add", data_part(large))
+        + create(2)
+        + b"\r\n"
+        + line(3, "data/get", {"log": True}).rstrip()
+    )
     (tmp_path / "requests").write_bytes(requests)
     with (
         (tmp_path / "requests").open() as file,
@@ -41,6 +50,7 @@ def test_piped_requests_apply_in_order_and_the_state_is_saved_at_the_end_of_inpu
     assert (process.returncode, errors, [reply["id"] for reply in replies]) == (0, b"", [0, 1, 2, 3])
     state = replies[3]["result"]["parts"][0]["data"]
     assert len(state["entities"]) == len(large["entities"]) + 1
+    assert [call["tool"] for call in state["log"]["calls"]] == ["post_projects"]
     assert json.loads((tmp_path / "end").read_bytes()) == state
     assert sorted(path.name for path in tmp_path.iterdir()) == ["end", "requests"]
 
@@ -93,3 +103,26 @@ def test_a_client_that_leaves_mid_call_ends_the_server_with_its_state_saved(tmp_
         process.stdin.flush()
         assert (process.wait(PATIENCE), process.stderr.read()) == (0, b"")
     assert "6" in fields_in(json.loads((tmp_path / "end").read_bytes()), "/projects")
+
+
+WITH_SMALL_BACKLOG = """
+import runpy, statecast.serve.stdio
+statecast.serve.stdio.BACKLOG = 300_000
+runpy.run_module("statecast", run_name="__main__")
+"""
+
+
+def test_a_client_that_stops_reading_is_no_longer_read_and_loses_no_answer():
+    count, padding = 200, " " * 100_000
+    small = [sys.executable, "-c", WITH_SMALL_BACKLOG, "serve"]
+    with launched(SAMPLE, command=small) as process:
+        exchange(process, OPENING)
+        exchange(process, line(1, "data/add", data_part(with_comments(sample().episode().get(), 500))))
+        requests = b"".join(padding.encode() + line(n, "data/get") for n in range(count))
+        unsent = memoryview(requests)
+        os.set_blocking(process.stdin.fileno(), False)
+        while unsent and select.select([], [process.stdin], [], 0.5)[1]:
+            unsent = unsent[os.write(process.stdin.fileno(), unsent) :]
+        taken = requests[: len(requests) - len(unsent)].count(b"\n")
+        assert 0 < taken < count / 4
+        assert [json.loads(process.stdout.readline())["id"] for _ in range(taken)] == list(range(taken))

@@ -8,7 +8,6 @@ import pytest
 import trustme
 from serve.harness import hosted, rpc, sample, state_of, with_comments
 
-from statecast import limits
 from statecast.errors import UsageError
 from statecast.serve import uris
 from statecast.serve.uris import AllowedUris
@@ -60,7 +59,7 @@ async def test_only_regular_files_within_the_limit_are_read(folder):
     os.mkfifo(folder / "pipe")
     (folder / "folder").mkdir()
     with (folder / "huge").open("wb") as huge:
-        huge.truncate(limits.STATE_SIZE + 1)
+        huge.truncate(uris.FILE_SIZE + 1)
     for name, cause in [("pipe", "regular"), ("folder", "directory"), ("huge", "32 MiB"), ("none", "No such file")]:
         with pytest.raises(UsageError, match=cause):
             await AllowedUris((folder.as_uri(),)).read((folder / name).as_uri())
@@ -117,7 +116,7 @@ async def test_https_is_read_below_the_prefix_only_and_follows_no_redirect(store
 
 async def test_a_download_is_bounded_in_size_and_time(store, monkeypatch):
     allowed = AllowedUris((store.url,))
-    monkeypatch.setattr(limits, "STATE_SIZE", 100)
+    monkeypatch.setattr(uris, "FILE_SIZE", 100)
     with pytest.raises(UsageError, match="larger than the limit"):
         await allowed.read(f"{store.url}/huge")
     monkeypatch.setattr(uris, "SECONDS", 0.2)

@@ -7,7 +7,6 @@ import gc
 import math
 import os
 import re
-import re
 from pathlib import Path
 
 from statecast.cli.loading import load_environment, warn

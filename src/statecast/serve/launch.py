@@ -44,7 +44,7 @@ class Launch:
             self._serve_on_ray()
         else:
             _run(self._serve_here)
-            self._save(self._site.episodes.shared.episode.get_json)
+            self._save(lambda: self._site.episodes.shared.episode.get_json(log=True))
 
     async def _serve_here(self, stop: asyncio.Event) -> None:
         site = self._site

@@ -9,6 +9,7 @@ from typing import TypeVar
 from statecast import limits
 from statecast.engine.writes import requests_in
 from statecast.environment import Answer, Environment, Episode
+from statecast.environment.log import attempted_tool
 from statecast.errors import Refusal, UsageError
 from statecast.serve import jsontext
 from statecast.serve.visits import Visit
@@ -45,11 +46,12 @@ class Offer:
                 self._admit(episode, tool, arguments.get("body"))
             if self._max_answer is None:
                 return effort.encoded(episode.call(tool, arguments).to_json())
-            before = episode.fork()
+            before = episode._state, episode._touched, episode._log
             pieces = effort.encoded(episode.call(tool, arguments).to_json())
             if (size := sum(map(len, pieces))) > self._max_answer:
-                episode.adopt(before)
-                raise self._too_large(tool, size)
+                refusal = self._too_large(tool, size)
+                episode._undo(before, attempted_tool(episode._environment._model, tool, arguments), refusal)
+                raise refusal
             return pieces
 
         pieces = await visit.run(work)

@@ -8,10 +8,10 @@ from mcp import MCPError
 from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND
 
 from statecast import limits
-from statecast.environment import Episode, stored
+from statecast.environment import Episode
 from statecast.errors import StateError, UsageError
 from statecast.serve import heavy, jsontext
-from statecast.serve.uris import TOO_LARGE, AllowedUris
+from statecast.serve.uris import FILE_SIZE, TOO_LARGE, AllowedUris
 from statecast.state import effort
 from statecast.values import Json, quoted
 
@@ -41,7 +41,8 @@ class Plane:
             raise MCPError(METHOD_NOT_FOUND, f"No method {quoted(method)}. This data plane has: {known}")
         match method:
             case "data/get":
-                return [b'{"parts":[{"kind":"data","data":', *await heavy.on(episode, _state_text), b"}]}"]
+                text = await heavy.on(episode, partial(_state_text, _wants_log(params)))
+                return [b'{"parts":[{"kind":"data","data":', *text, b"}]}"]
             case "data/diff":
                 return await heavy.on(episode, lambda draft: effort.encoded(draft.diff()))
             case "data/add":
@@ -71,8 +72,15 @@ def invalid(detail: str, **more: str) -> MCPError:
     return MCPError(INVALID_PARAMS, detail, {"detail": detail, **more})
 
 
-def _state_text(episode: Episode) -> list[bytes]:
-    return effort.encoded(stored.dump(episode._environment._model, episode._state))
+def _wants_log(params: Json) -> bool:
+    wanted = params.get("log", False) if isinstance(params, dict) else False
+    if not isinstance(wanted, bool):
+        raise invalid("`log` must be true or false")
+    return wanted
+
+
+def _state_text(with_log: bool, episode: Episode) -> list[bytes]:
+    return effort.encoded(episode._document(with_log))
 
 
 def _consume(state: Json, episode: Episode) -> None:
@@ -101,7 +109,7 @@ def _load(state: Json, episode: Episode) -> None:
 def _load_encoded(encoded: str, episode: Episode) -> None:
     try:
         data = _decoded(encoded)
-        if len(data) > limits.STATE_SIZE:
+        if len(data) > FILE_SIZE:
             raise invalid(f"The file part is refused: {TOO_LARGE}")
         state = jsontext.parse(data)
     except ValueError as error:

@@ -75,7 +75,7 @@ class Shard:
         pass
 
     async def shared_state(self) -> bytes:
-        return self._site.episodes.shared.episode.get_json()
+        return self._site.episodes.shared.episode.get_json(log=True)
 
 
 class _Contact:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from statecast.environment import Environment
+from statecast.environment.stored import unwrapped
 from statecast.errors import StateError, UsageError
 from statecast.serve import jsontext
 from statecast.values import Json
@@ -28,10 +29,7 @@ def read_state(path: Path) -> Json:
         raise UsageError(f"{path}: cannot be read: {error.strerror}") from None
     except ValueError as error:
         raise UsageError(f"{path}: not JSON: {error}") from None
-    match state:
-        case {"result": {"parts": [{"data": inner}]}} | {"parts": [{"data": inner}]}:
-            state = inner
-    return state
+    return unwrapped(state)
 
 
 def check_writable(path: Path) -> None:

@@ -16,7 +16,8 @@ from statecast import limits
 from statecast.errors import UsageError
 
 SECONDS = 30
-TOO_LARGE = f"it is larger than the limit of {limits.STATE_SIZE // limits.MIB} MiB"
+FILE_SIZE = limits.STATE_SIZE + 4 * limits.MIB  # With room for a log, whose paths are percent-encoded.
+TOO_LARGE = f"it is larger than the limit of {limits.STATE_SIZE // limits.MIB} MiB, log aside"
 
 
 class _Place(NamedTuple):
@@ -77,10 +78,10 @@ def _read_file(path: PurePath) -> bytes:
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | careful)) as file:
             if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 raise UsageError("it is not a regular file")
-            data = file.read(limits.STATE_SIZE + 1)
+            data = file.read(FILE_SIZE + 1)
     except OSError as error:
         raise UsageError(f"it cannot be read: {error.strerror}") from None
-    if len(data) > limits.STATE_SIZE:
+    if len(data) > FILE_SIZE:
         raise UsageError(TOO_LARGE)
     return data
 
@@ -96,7 +97,7 @@ async def _download(uri: str) -> bytes:
                 raise UsageError(f"its server answered {response.status_code}, not 200; redirects are not followed")
             async for chunk in response.aiter_raw():
                 data += chunk
-                if len(data) > limits.STATE_SIZE:
+                if len(data) > FILE_SIZE:
                     raise UsageError(TOO_LARGE)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise UsageError(f"it cannot be fetched ({type(error).__name__})") from None
