@@ -157,3 +157,17 @@ def test_an_exported_capture_keeps_its_placeholders_and_takes_more_fields(tmp_pa
     (user,) = read_capture([path], replace_personal=True).records[0].answer
     assert user["token"] == first.records[0].answer[0]["token"]
     assert user["email"] != ADA["email"]
+
+
+@pytest.mark.parametrize("password", [KEY, "rowan"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{"query": "mutation L($p: String) { login(password: $p) { ok } }", "variables": {"p": "?"}}',
+        '[{"op": "replace", "path": "/account/password", "value": "?"}]',
+    ],
+)
+def test_a_password_is_found_by_the_argument_or_the_path_that_it_is_sent_for(body, password):
+    capture = Capture().get("/a", {"id": 1}).post("/b", json.loads(body.replace("?", password)), {"ok": True}).read()
+    written = json.dumps(write_har(capture))
+    assert "password" in written and password not in written

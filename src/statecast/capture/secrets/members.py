@@ -1,5 +1,6 @@
 """Secrets in a JSON value: under a name, below one, or as the value of a name-and-value pair."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -21,6 +22,7 @@ _PAIR_NAMES = frozenset(
 _PAIR_VALUES = frozenset({"value", "val", "content", "default", "v"})
 _SECRET_FLAGS = frozenset({"secret", "sensitive", "secure", "secured", "masked"})
 _COMPLAINTS = frozenset({"error", "message", "validation", "violation", "label", "translation"})
+_BOUND_VARIABLE = re.compile(r"\b(\w{1,100})\s*:\s*\$(\w+)")
 
 
 class _Site(NamedTuple):
@@ -76,6 +78,15 @@ class Search:
                 continue
             inner = self._enter(site, name, (*site.place, name), of_person=of_person)
             self._visit(member, self._as_value_of_pair(members, inner) if _role(name) in _PAIR_VALUES else inner)
+        if isinstance(members.get("query"), str) and isinstance(members.get("variables"), dict):
+            self._in_variables(members["query"], members["variables"], site)
+
+    def _in_variables(self, query: str, variables: dict[str, Json], site: _Site) -> None:
+        """In GraphQL's `login(password: $p)`, the argument names the variable's value."""
+        for argument, variable in _BOUND_VARIABLE.findall(query):
+            inner = self._enter(site, argument, (*site.place, "variables", variable))
+            if argument != variable and (inner.claim or inner.chosen):
+                self._visit(variables.get(variable), inner)
 
     def _in_name(self, name: str) -> list[Finding]:
         key = (name,)
@@ -87,6 +98,8 @@ class Search:
 
     def _as_value_of_pair(self, members: dict[str, Json], site: _Site) -> _Site:
         """`{"name": "DB_PASSWORD", "value": …}` says what `{"DB_PASSWORD": …}` does."""
+        if "op" in members and isinstance(members.get("path"), str):  # A step of a JSON Patch.
+            return self._enter(site, members["path"].rpartition("/")[2], site.place)
         named = site
         for name, member in members.items():
             if member is True and _role(name) in _SECRET_FLAGS:
