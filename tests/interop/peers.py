@@ -1,10 +1,13 @@
 """Other people's programs, installed under build/ on first use and kept there."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 BUILD = Path(__file__).parents[2] / "build" / "interop"
 AGENTENV = "agentenv-framework==0.9.1364"
@@ -39,8 +42,9 @@ def node_program(name):
 
 
 def quiet_environment(**variables):
-    """For a peer's process: no telemetry, and no price list fetched by AgentEnv's model client."""
+    """For a peer's process: no telemetry, no price list fetched by a model client, and no Python downloaded."""
     off = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "OTEL_SDK_DISABLED": "true", "DO_NOT_TRACK": "1"}
+    off |= {"HARBOR_TELEMETRY": "0", "GRADIO_ANALYTICS_ENABLED": "False", "UV_PYTHON_DOWNLOADS": "never"}
     return os.environ | off | {name: str(value) for name, value in variables.items()}
 
 
@@ -57,3 +61,37 @@ def _once(name, packages, install):
         install(folder)
         stamp.write_text("\n".join(packages))
     return folder
+
+
+def uv():
+    """verifiers needs it, and it installs the large frameworks in a fraction of pip's time."""
+    return _once("uv", ["uv"], lambda folder: virtualenv(folder, "uv")) / "bin" / "uv"
+
+
+def uv_install(programs, *arguments):
+    return run(uv(), "pip", "install", "--python", programs / "python", *arguments, env=quiet_environment())
+
+
+def framework(name, *requirements, python=sys.executable):
+    """The programs of a virtualenv that holds the requirements and no statecast."""
+
+    def install(folder):
+        run(uv(), "venv", "--clear", "--python", python, folder, env=quiet_environment())
+        uv_install(folder / "bin", *requirements)
+
+    return _once(name, list(requirements), install) / "bin"
+
+
+def python_3_12():
+    """This or a later Python, from the PATH or pyenv. None is downloaded."""
+    pyenv = Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser()
+    found = [
+        sys.executable,
+        *map(shutil.which, ("python3.12", "python3.13")),
+        *pyenv.glob("versions/3.1[23]*/bin/python"),
+    ]
+    for python in filter(None, found):
+        check = [python, "-c", "import sys; sys.exit(sys.version_info < (3, 12))"]
+        if subprocess.run(check, capture_output=True).returncode == 0:
+            return python
+    pytest.skip("needs Python 3.12 or later")

@@ -65,7 +65,7 @@ class Recording:
     exchanges: tuple[Exchange, ...]
 
 
-def read_recording(paths: Sequence[Path], origin: str | None, secrets: Secrets) -> Recording:
+def read_recording(paths: Sequence[Path], origin: str | Sequence[str] | None, secrets: Secrets) -> Recording:
     """Also teaches `secrets` all that the files hold, in the entries that are left out too."""
     capture = read_capture(paths, origin=origin, keep_secrets=True)
     spelling = {}

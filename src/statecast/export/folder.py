@@ -4,10 +4,12 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from statecast.errors import UsageError
+
+_LARGE = 64 * 1024
 
 
 def check_free(out: Path) -> None:
@@ -28,14 +30,27 @@ def write_folder(out: Path, files: Mapping[str, bytes]) -> None:
         target = out.resolve()
         partial = target.with_name(f".statecast-{secrets.token_hex(8)}.partial")
         try:
-            for name, content in files.items():
-                (partial / name).parent.mkdir(parents=True, exist_ok=True)
-                (partial / name).write_bytes(content)
+            _write_files(partial, files)
             if target.exists():
                 target.rmdir()  # Fails if files have arrived since the check.
             partial.rename(target)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """A thousand tasks may each need the same capture, so large twins are linked where the file system allows."""
+    large: dict[bytes, Path] = {}
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if len(content) >= _LARGE:
+            if content in large:
+                with suppress(OSError):
+                    path.hardlink_to(large[content])
+                    continue
+            large[content] = path
+        path.write_bytes(content)
 
 
 @contextmanager

@@ -1,16 +1,34 @@
-"""The build context of the environment's image. It holds the code that is running now, however that was installed."""
+"""The build context of an image that serves the environment."""
 
 import json
 import re
 from collections.abc import Iterator
-from importlib import metadata, resources
-from importlib.resources.abc import Traversable
+from importlib import metadata
 
+from statecast.environment import Environment
+from statecast.export.contents import Files, below, dependencies, environment_files, load_options, source_files
 from statecast.export.templates import fill
 
+_SERVING_MCP = "mcp>=2.4,<3"
 
-def image_files(name: str, capture: bytes) -> dict[str, bytes]:
-    command = ["statecast", "serve", "capture.har", "--http", "--allow-host=*", "--allow-uri=file:///data/"]
+
+def image_files(name: str, environment: Environment) -> Files:
+    command = [*serve_command(environment), "--allow-uri=file:///data/"]
+    served = environment_files(environment)
+    return {
+        "Dockerfile": fill("Dockerfile", command=json.dumps(command), files=" ".join(served)),
+        "env.toml": f'environment_name = "{name}"\nenv_provider_type = "server"\n'.encode(),
+        **served,
+        **below("source", project_files()),
+    }
+
+
+def serve_command(environment: Environment) -> list[str]:
+    return ["statecast", "serve", "capture.har", *load_options(environment), "--http", "--allow-host=*"]
+
+
+def project_files() -> Files:
+    """statecast as a project that pip installs."""
     package = metadata.metadata("statecast")
     project = fill(
         "pyproject.toml",
@@ -18,30 +36,16 @@ def image_files(name: str, capture: bytes) -> dict[str, bytes]:
         python=package["Requires-Python"],
         dependencies=json.dumps([*_requirements()], indent=4),
     )
-    return {
-        "Dockerfile": fill("Dockerfile", command=json.dumps(command)),
-        "env.toml": f'environment_name = "{name}"\nenv_provider_type = "server"\n'.encode(),
-        "capture.har": capture,
-        "source/pyproject.toml": project,
-        **dict(_sources(resources.files("statecast"), "source/statecast")),
-    }
-
-
-def _sources(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:
-    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if entry.name.startswith(".") or entry.name == "__pycache__":
-            continue
-        if entry.is_dir():
-            yield from _sources(entry, f"{prefix}/{entry.name}")
-        else:
-            yield f"{prefix}/{entry.name}", entry.read_bytes()
+    return {"pyproject.toml": project} | source_files()
 
 
 def _requirements() -> Iterator[str]:
-    """The direct dependencies, at the versions that are installed here."""
-    for requirement in metadata.requires("statecast") or ():
+    """The direct dependencies, at the versions that are installed here, unless that mcp is too old to serve."""
+    for requirement in dependencies():
         wanted, semicolon, marker = requirement.partition(";")
-        if "extra" not in marker:
-            name = re.split(r"[^\w.-]", wanted)[0]
-            installed = next(iter(metadata.distributions(name=name)), None)
+        name = re.split(r"[^\w.-]", wanted)[0]
+        installed = next(iter(metadata.distributions(name=name)), None)
+        if name == "mcp" and not (installed and [*map(int, re.findall(r"\d+", installed.version))] >= [2, 4]):
+            yield _SERVING_MCP
+        else:
             yield f"{name}=={installed.version}{semicolon}{marker}" if installed else requirement

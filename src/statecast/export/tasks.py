@@ -13,7 +13,7 @@ SMOKE = "smoke"
 def smoke_files(environment: str, seed: bytes | None, check: Json) -> dict[str, bytes]:
     # With an eval, a bare `agent-env run` takes this task alone, and so needs no model and spends nothing.
     default = {f"evals/{SMOKE}.toml": f'tasks = ["{SMOKE}"]\n'.encode()}
-    return default | _files(SMOKE, environment, seed, [], fill("smoke.py", check=_literal(check)))
+    return default | _files(SMOKE, environment, seed, [], fill("smoke.py", check=literal(check)))
 
 
 def task_files(name: str, environment: str, task: Task) -> dict[str, bytes]:
@@ -21,7 +21,7 @@ def task_files(name: str, environment: str, task: Task) -> dict[str, bytes]:
         {"id": "agent", "type": "deploy_agent", "env_ids": [environment]},
         {"id": "prompt", "type": "prompt_agent", "prompt": task.prompt},
     ]
-    verifier = fill("verify.py", rubric=standalone(task))
+    verifier = fill("verify.py", grader=standalone(task), asks=task.asks)
     return _files(name, environment, task.episode().get_json(), agent, verifier)
 
 
@@ -39,6 +39,6 @@ def _files(name: str, environment: str, seed: bytes | None, agent: list[Json], v
     return files | {f"tasks/{name}.json": json.dumps(steps, indent=2).encode() + b"\n"}
 
 
-def _literal(value: Json) -> str:
+def literal(value: Json) -> str:
     """JSON text as one Python string literal, so that no captured text can become code."""
     return ascii(json.dumps(value, separators=(",", ":")))
