@@ -222,3 +222,11 @@ def test_a_location_is_one_line(recorded, location):
 
 def test_a_control_character_in_a_path_is_spelled_as_on_the_wire():
     assert Capture().get("/notes/a\nb", NOTE).read().records[0].path == "/notes/a%0Ab"
+
+
+def test_an_empty_answer_that_was_sent_compressed_is_empty_and_not_lost():
+    capture = Capture().get("/notes/1", {"id": 1}).post("/notes/1", {"text": "a"}, status=200)
+    headers = {"Content-Encoding": "gzip", "Content-Length": "23"}
+    capture.entries[1]["response"]["headers"] = [{"name": name, "value": value} for name, value in headers.items()]
+    record = capture.read().records[1]
+    assert (record.answer, record.answer_problem) == (None, None)

@@ -24,6 +24,7 @@ _ASSET_JSON = re.compile(
     r"|/(?:static|assets|locales?|i18n|l10n|_next|_nuxt|\.well-known/appspecific)/(?!\d+[./])(?=.*\.json$)"
 )
 _FILE_NAME = re.compile(r"\.(?!json$)[A-Za-z][A-Za-z0-9]{1,4}$")
+_COMPRESSED_NOTHING = 23  # The most bytes in which a server sends an empty body with gzip.
 _FILE_TYPE = re.compile(r"(?:image|audio|video)/|application/(?:pdf|zip)$")
 _LAST_INSTANT = 253_370_764_800  # The year 9999 begins, and dates soon end.
 _LONGEST_CALL = 7 * 86400 * 1000
@@ -171,6 +172,8 @@ def _response_body(entry: Entry, content: dict[str, Json], headers: dict[str, st
         return Stored(data, media_type, headers.get("content-encoding", "").lower(), size)
     if entry.status in (204, 205) or (headers.get("content-length") == "0" and entry.status != 304):
         return Stored(media_type=media_type)
+    if "content-encoding" in headers and not (size or media_type) and 0 < _length(headers) <= _COMPRESSED_NOTHING:
+        return Stored()
     expected = size or _length(headers) or entry.status == 304 or content.get("_file")
     unknown = expected or (declares_json(media_type) and content.get("text") is None)
     return Stored(media_type=media_type, problem=reasons.NOT_SAVED if unknown else None)

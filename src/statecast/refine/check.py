@@ -84,7 +84,7 @@ def _summary(folder: Folder, review: Review, left: int) -> str:
     if not review.passes:
         return f"FAILED: {refuted} refuted, {counts}."
     if held := len(folder.settings.held_back):
-        until = "until nothing is left to write, or ./check --release"
+        until = "until every route has its handler, or ./check --release"
         return f"The gate passes so far: {counts}. {counted(held, 'read')} kept back {until}."
     return f"The gate passes: {counts}. " + (
         f"{left} left to mend above." if left else "Now think of what was not recorded."
