@@ -305,7 +305,7 @@ def test_a_key_in_parentheses_is_a_parameter():
     capture = reads(
         {"/odata/Products(1)": {"ID": 1}, "/odata/Orders(7)/Lines": [], "/odata/People('bo')": {"Key": "bo"}}
     )
-    assert blanks(capture) == {"/odata/Products({})", "/odata/Orders({})/Lines", "/odata/People('{}')"}
+    assert blanks(capture) == {"/odata/Products/{}", "/odata/Orders/{}/Lines", "/odata/People/{}"}
 
 
 def test_a_numbered_api_version_stays_literal():

@@ -31,12 +31,7 @@ Headers: TypeAlias = Mapping[str, str] | None
 
 
 def by_tool(
-    environment: Environment,
-    state: State,
-    tool: str,
-    arguments: Mapping[str, Json],
-    run: Run,
-    memory: Memory | None = None,
+    environment: Environment, state: State, tool: str, arguments: Mapping[str, Json], run: Run, memory: Memory
 ) -> Answer:
     if not isinstance(arguments, Mapping):
         raise Refusal("invalid_argument", "the arguments must be an object.")
@@ -51,8 +46,8 @@ def by_request(
     url: str,
     body: Json,
     run: Run,
-    headers: Headers = None,
-    memory: Memory | None = None,
+    headers: Headers,
+    memory: Memory,
 ) -> Answer:
     capture, request = environment.capture, _request(method, url, body, headers)
     route = route_for(capture.routes, request) if capture.unstyled or not capture.styles else None
@@ -165,7 +160,7 @@ def _takes_body(environment: Environment, route: Route) -> bool | None:
     return route.method != "GET" if is_served else None
 
 
-def _through_styles(environment: Environment, request: Request, run: Run, memory: Memory | None) -> Answer:
+def _through_styles(environment: Environment, request: Request, run: Run, memory: Memory) -> Answer:
     def perform(plain: Request) -> Result:
         return _perform(environment, core.route(plain), plain, run)
 

@@ -43,8 +43,9 @@ class Episode:
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Answer:
         environment, before = self._environment, (self._state, self._touched, self._log)
+        given = {} if arguments is None else arguments
         try:
-            return calling.by_tool(environment, self._state, tool, {} if arguments is None else arguments, self._run)
+            return calling.by_tool(environment, self._state, tool, given, self._run, self)
         except Refusal as refusal:
             self._undo(before, attempted_tool(environment._model, tool, arguments), refusal)
             raise
@@ -53,7 +54,7 @@ class Episode:
         """The same as `call`, by the application's own method and URL."""
         environment, before = self._environment, (self._state, self._touched, self._log)
         try:
-            return calling.by_request(environment, method, url, body, self._run, headers)
+            return calling.by_request(environment, method, url, body, self._run, headers, self)
         except Refusal as refusal:
             routed = calling.routed(environment, method, url, body, headers)
             self._undo(before, routed or Stray.of("", method, url), refusal)

@@ -12,7 +12,7 @@ from statecast.rules.facts import Rule
 from statecast.rules.fields import Constant, token
 from statecast.rules.generated import Clock, Revision, Sequence, Token
 from statecast.values import Json, Pointer, at, kind_of, nodes, text_of
-from statecast.values.clocks import IsoFormat, read_clock
+from statecast.values.clocks import fullest, read_clock
 from statecast.values.words import UUID, looks_random, split_serial
 
 _SHORTEST_TOKEN = 8
@@ -103,7 +103,7 @@ def clock_of(pointer: Pointer, values: list[Json]) -> Clock | None:
     """In the fullest of the values' formats, since many applications drop a fraction's trailing zeros."""
     if not (formats := [clock[1] for value in values if (clock := read_clock(value))]):
         return None
-    return Clock(pointer, max(formats, key=lambda each: each.digits if isinstance(each, IsoFormat) else 0))
+    return Clock(pointer, fullest(formats))
 
 
 def clocks(field: Field) -> Iterator[Rule]:
