@@ -7,6 +7,7 @@ from statecast.engine.calls import respelled
 from statecast.engine.reads import read
 from statecast.engine.replay import replay
 from statecast.engine.results import Result
+from statecast.engine.wording import reworded
 from statecast.engine.writes import write
 from statecast.model import Model
 from statecast.rules.facts import Call, Mint
@@ -25,5 +26,9 @@ def answer(model: Model, state: State, call: Call, mint: Mint = generate) -> tup
 def answer_as_learned(model: Model, state: State, call: Call, mint: Mint) -> tuple[Result, State]:
     if plan := model.plans.get(call.tool):
         result, done = write(model, plan, state, call, mint)
-        return result, done.state
-    return read(model, state, call), state
+        state = done.state
+    else:
+        result = read(model, state, call)
+    if result.status >= 400 and result.record and result.provenance["source"] == "state" and not model.strict:
+        result.body = reworded(result.record, call)
+    return result, state

@@ -192,7 +192,9 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
         result.total, result.limit = len(page.matched), page.limit
         if line is None or is_outdated(model, state, call.tool):
             guesses += [*envelope.uncertain, *(envelope.uncertain_when_cut if page.is_cut else ())]
-            if _is_unordered(view, page, query):  # It decides the members only of a list that is cut.
+            if _is_unordered(view, page, query) or _is_contested(
+                view, page, query
+            ):  # It decides the members only of a list that is cut.
                 guesses.append(() if page.is_cut else envelope.pointer or ())
         result.guessing(guesses, model.strict).labelled(_has_doubtful_members(view, page, query))
         return Listed(result, page.shown, page, query)
@@ -220,6 +222,13 @@ def _page(model: Model, reader: Reader, view: ListView, call: Call, query: Query
 
 def _is_unordered(view: ListView, page: Page, query: Query) -> bool:
     return view.habits.order is None and not query.sort and len(page.matched) > 1 and not view.counts_only
+
+
+def _is_contested(view: ListView, page: Page, query: Query) -> bool:
+    """Whether another order that fits the capture would show this page otherwise."""
+    rivals = () if query.sort or query.reverse or view.counts_only else view.habits.rivals
+    shown = [entity.key for entity in page.shown] if rivals else []
+    return any([entity.key for entity in rival.arrange(page.reader, page.shown)] != shown for rival in rivals)
 
 
 def _shaping(view: ListView, call: Call) -> dict[tuple[str | int, ...], Json]:

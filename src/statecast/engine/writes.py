@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 from statecast.capture import Record
@@ -258,6 +259,8 @@ def _answer(transaction: Transaction, reply: Reply, written: list[_Written], fac
     if reply.member and reply.members_at is not None:
         members = [render(reply.member, one.facts, transaction) for one in written]
         body = put(body, reply.members_at, [member for member, _ in members])
+        if not reply.keeps_order and any(a.entity.position > b.entity.position for a, b in pairwise(written)):
+            guessed.append(reply.members_at)
         for index, (one, (_, own)) in enumerate(zip(written, members, strict=True)):
             guessed += [(*reply.members_at, index, *place) for place in own + _guesses(reply.member, one)]
     type_ = transaction.model.types[facts.type]

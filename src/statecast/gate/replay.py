@@ -45,7 +45,7 @@ class Step(NamedTuple):
 
 
 def replay(model: Model, pairing: Pairing | None = None) -> list[Step]:
-    """With the pairing of an earlier replay, each record runs once."""
+    """Of the pairing's capture, if one is given. With the pairing of an earlier replay, each record runs once."""
     return _Replay(model, pairing or Pairing(model.capture)).run()
 
 
@@ -58,12 +58,12 @@ def again(model: Model, pairing: Pairing, steps: Iterable[Step]) -> list[Step]:
 class _Replay:
     def __init__(self, model: Model, pairing: Pairing) -> None:
         self.model, self.pairing = model, pairing
-        self.routes = {record: route for route in model.capture.routes for record in route.records}
+        self.routes = {record: route for route in pairing.capture.routes for record in route.records}
         self.allowance = _RERUNS + _RERUNS_EACH * len(self.routes)
         self.steps: list[Step] = []
 
     def run(self) -> list[Step]:
-        for record in self.model.capture.records:
+        for record in self.pairing.capture.records:
             self.steps.append(self._step(record, self.steps[-1].after if self.steps else self.model.start))
             while self.steps[-1].distance and self._pair():
                 pass

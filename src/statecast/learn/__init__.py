@@ -34,10 +34,11 @@ __all__ = ["Learned", "Verdict", "learn"]
 _FAULT = Withheld("unexplained-change", "statecast itself failed on it")
 
 
-def learn(capture: Capture, strict: bool = False) -> Learned:
+def learn(capture: Capture, strict: bool = False, unseen: frozenset[int] = frozenset()) -> Learned:
+    """The writes whose ordinals are `unseen` are no examples for a rule, and no evidence for the gate."""
     faults = Faults()
     with faults.contain("this capture, so its reads replay and its writes are withheld"):
-        return _learn(capture, strict, faults)
+        return _learn(capture, strict, unseen, faults)
     writes = (route.tool for route in capture.routes if route.changes_state)
     verdicts = dict.fromkeys(writes, Verdict(None, "none", None, _FAULT.reason, _FAULT.detail))
     return Learned(
@@ -47,8 +48,9 @@ def learn(capture: Capture, strict: bool = False) -> Learned:
     )
 
 
-def _learn(capture: Capture, strict: bool, faults: Faults) -> Learned:
+def _learn(capture: Capture, strict: bool, unseen: frozenset[int], faults: Faults) -> Learned:
     study = observe(capture, strict)
+    study.unseen = unseen
     find_references(study)
     find_memberships(study)
     find_formulas(study)

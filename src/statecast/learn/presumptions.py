@@ -43,10 +43,13 @@ def presumed_causes(study: Study, model: Model, chronicle: Chronicle) -> Moved:
                 else:
                     is_count = bool(links) and said <= names.COUNTING_WORDS
                     is_moved = derivation is None and (is_count or _is_named(noun, said, bool(links)))
-                for cause in (
-                    _causes(model, tools, links, place, bool(said - noun - names.COUNTING_WORDS)) if is_moved else ()
-                ):
-                    if derivation or cause not in chronicle.cleared(target.name, place):
+                is_conditional = bool(said - noun - names.COUNTING_WORDS)
+                if derivation is None and links and said & names.COUNTING_WORDS:
+                    is_moved |= _counts_by_a_field(study.subjects[source], said)
+                for cause in _causes(model, tools, links, place, is_conditional) if is_moved else ():
+                    # A count that stood still clears a write only if that write would have been counted in it.
+                    is_clearable = not (derivation or is_conditional or cause.distance == DISTANT)
+                    if not (is_clearable and cause in chronicle.cleared(target.name, place)):
                         presumed[target.name, place][cause] = []
     for tools in writers.values():
         touches = {(touch.link, touch.clock.pointer) for tool in tools for touch in _touches(model, tool)}
@@ -65,6 +68,12 @@ def _is_named(noun: frozenset[str], said: frozenset[str], is_linked: bool) -> bo
     return bool(noun) and noun <= said and (is_linked or bool(said & names.COUNTING_WORDS))
 
 
+def _counts_by_a_field(source: Subject, said: frozenset[str]) -> bool:
+    """Whether a number is named after a field of the entities that refer to its own, as `pinned_count` may be."""
+    about = said - names.COUNTING_WORDS
+    return bool(about) and any(names.core(name) == about for name in source.names)
+
+
 def _is_loose(tally: Tally, said: frozenset[str]) -> bool:
     """Whether a counter's name says more than its rule does, so that it may have fitted by chance."""
     explained = {word for link in tally.links for word in stems(names.noun(link.source))} | names.COUNTING_WORDS
@@ -78,12 +87,17 @@ def _causes(model: Model, tools: list[str], links: list[Link], place: Pointer, i
         counted = {pair for case in cases for pair in case.counted_in}
         written = {pointer for case in cases for pointer, _ in case.rules}
         counts = is_conditional or any(case.kind != "update" for case in cases)
+        sets_status = any(
+            case.kind == "update" and stems(str(pointer[0])) & names.STATUS_WORDS
+            for case in cases
+            for pointer, _ in case.rules
+        )
         if not links and counts:
             yield Cause(DISTANT, tool)
         yield from (
             Cause(NEIGHBOUR, tool, link)
             for link in links
-            if (counts and (link, place) not in counted) or (link.field in written and not counts)
+            if (counts and (link, place) not in counted) or (link.field in written and not counts) or sets_status
         )
 
 

@@ -110,10 +110,20 @@ def tested_writes(study: Study, model: Model, tool: str) -> set[str]:
         line = record.path, record.query, repr(record.body)
         if earlier := last.get(line):
             between = study.tools_between(earlier, record)
-            (tested if is_audited or earlier.answer == record.answer else changing).update(between)
+            if is_audited or earlier.answer == record.answer:
+                tested.update(tool for tool in between if not _is_undone(model, tool, between))
+            else:
+                changing.update(between)
         last[line] = record
     # A write to one entity says nothing of what it does to the recording of another.
     return set() if route.parameters and not is_audited else tested - changing
+
+
+def _is_undone(model: Model, tool: str, between: list[str]) -> bool:
+    """A create and a delete of one type may leave a count as it was, and then neither is shown to be harmless."""
+    plan = model.plans.get(tool)
+    effects = {other.effect for other in map(model.plans.get, between) if plan and other and other.type == plan.type}
+    return plan is not None and plan.effect != "update" and "delete" in effects and bool(effects - {"delete", "update"})
 
 
 def unsettled_types(study: Study, served: Mapping[str, Plan], findings: Findings) -> dict[str, frozenset[str]]:

@@ -97,6 +97,7 @@ class Study:
     steps: list[Step]
     skew: float
     unmodelled: list[Record]  # The writes that are no step, in order.
+    unseen: frozenset[int] = frozenset()  # The ordinals of the writes that no rule may be fitted to.
     links: list[Link] = field(default_factory=list)
     pictures: dict[Link, Picture] = field(default_factory=dict)
     memberships: list[Link] = field(default_factory=list)

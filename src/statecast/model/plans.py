@@ -51,6 +51,7 @@ class Reply:
     location: Rule | None = None
     members_at: Pointer | None = None  # In a bulk write, the array with an element for each entity.
     member: Form | None = None
+    keeps_order: bool = True  # False while no recorded call named its entities in another order than they stand.
     view: str | None = None  # The list that it answers with, as that is afterwards.
 
 

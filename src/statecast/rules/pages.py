@@ -47,6 +47,7 @@ class Habits:
     order: Order | None = None  # None when no rule gives the recorded order.
     shows_only: Condition | None = None  # A filter on the same field replaces it.
     limit: int | None = None
+    rivals: tuple[Order, ...] = ()  # Other likely orders that every recorded list agrees with.
 
     def hides(self, query: Query) -> bool:
         if self.shows_only is None or query.shows_hidden:

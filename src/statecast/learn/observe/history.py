@@ -182,6 +182,10 @@ def _attribute(life: Life, foreign: list[Step], unmodelled: list[Record]) -> Non
                     if any(since < w.position < until and are_related(w.path, step.record.path) for w in unmodelled):
                         continue
                 step.after[name] = became
+                if was is UNKNOWN and any(
+                    step.record.position < other.record.position < event.record.position for other in foreign
+                ):
+                    step.disputed.add(name)
                 if was is not UNKNOWN:
                     step.before[name] = was
                 if step.observed_in is None and not step.shown and isinstance(event, Sighting):

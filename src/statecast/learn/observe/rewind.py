@@ -62,7 +62,7 @@ class _Origins:
             return False
         if (made := self._made_at(life)) is not None and abs(made[0] - self.first_write) > made[1]:
             return made[0] < self.first_write
-        if self._follows_a_new_number(life) or self._names_a_new_entity(life):
+        if self._follows_a_new_number(life) or self._names_a_new_entity(life) or self._is_a_receipt(life):
             return False
         unexplained = [record for record in self._unexplained if record.position < first.record.position]
         if any(self._may_have_made(record, life) for record in unexplained):
@@ -116,6 +116,16 @@ class _Origins:
                 fits = not text.isdigit() or akin(name, names.noun(step.type))
                 if fits and step.record.position < first.record.position:
                     return True
+        return False
+
+    def _is_a_receipt(self, life: Life) -> bool:
+        """Whether a write answered with its id just before, and none of its times is older: a job, or a log's line."""
+        position, noun = life.events[0].record.position, names.noun(self.subject.name)
+        clocks = [clock for _, value in nodes(life.fields, 1) if (clock := read_clock(value))]
+        for record in self.study.capture.records[max(position - 3, 0) : position] if clocks else ():
+            issued = (text_of(value) for pointer, value in nodes(record.answer, 1) if akin(pointer[0], noun))
+            if record in self.study.writes_up_to and life.first_key[-1] in issued:
+                return all(instant + form.resolution + 1 >= record.start + self.study.skew for instant, form in clocks)
         return False
 
     def _may_have_made(self, write: Record, life: Life) -> bool:

@@ -37,6 +37,7 @@ class Step:
     before: dict[str, Json] = field(default_factory=dict)  # Where it is known to be this step's starting point.
     after: dict[str, Json] = field(default_factory=dict)  # Where it is known to be this step's doing.
     presumed: dict[str, Json] = field(default_factory=dict)  # Sent, never seen, and echoed by creates.
+    disputed: set[str] = field(default_factory=set)  # First seen after other writes that named the entity.
     observed_in: int | None = None  # The position of the read that first showed the effect.
     in_bulk: bool = False
     in_batch: bool = False

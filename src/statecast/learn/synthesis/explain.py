@@ -13,9 +13,10 @@ from statecast.learn.observe.steps import UNKNOWN
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis import proposals
 from statecast.learn.synthesis.examples import Example
-from statecast.learn.synthesis.guesses import guess, is_weak
+from statecast.learn.synthesis.guesses import guess, is_weak, ordering_of
 from statecast.learn.synthesis.proposals import Proposer
 from statecast.learn.synthesis.proposals.field import Closeness, Field
+from statecast.learn.typical import is_blank
 from statecast.rules.edits import Compose, Elements
 from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import Constant, IfSent, Keep, Take, Template
@@ -59,8 +60,11 @@ class Explainer:
             else:
                 self.unexplained.append(field.pointer)
 
-    def _weighed(self, field: Field, rule: Rule) -> Rule:
-        return Guess(rule) if not self.study.strict and is_weak(field, rule, self.rules) else rule
+    def _weighed(self, field: Field, rule: Rule, is_fallback: bool = False) -> Rule:
+        # What an update's answer shows in place of an unsent member is the entity's old value, which no read showed.
+        is_old = is_fallback and self.in_answer and isinstance(rule, Constant) and not is_blank(rule.constant)
+        is_old = is_old and field.step.kind == "update"
+        return Guess(rule) if not self.study.strict and (is_old or is_weak(field, rule, self.rules)) else rule
 
     def _guessed(self, field: Field) -> Rule | None:
         """A rule may hold whenever its member is sent, so that only the other calls need a guess."""
@@ -134,18 +138,20 @@ class Explainer:
                 continue
             rule = self._contested(sent, source, rule) if self.may_guess else rule
             if not rest and not (self.updating and source[0] != "path"):
-                return rule
+                return self._weighed(field, rule)
             unsent = replace(field, examples=rest)
             others = [other for other in self.senders if other != source]
             if otherwise := self._otherwise(unsent) or (
                 guessing and (self._dependent(unsent) or guess(unsent, others))
             ):
-                return IfSent(source, rule, self._weighed(unsent, otherwise))
+                return IfSent(source, self._weighed(sent, rule), self._weighed(unsent, otherwise, is_fallback=True))
         return None
 
     def _contested(self, field: Field, source: Source, rule: Rule) -> Rule:
         """Where the field's name singles out no member, any other that always had the same value fits as well."""
         closeness = field.closeness(source)
+        if field.kind == "array" and not self.in_answer and (ordering := ordering_of(field, source, rule)):
+            return ordering
         if closeness == Closeness.SAME_NAME or type(rule) is not Take:
             return rule
         others = (other for other in self.senders if other != source and field.closeness(other) == closeness)

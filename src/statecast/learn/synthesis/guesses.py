@@ -11,9 +11,9 @@ from statecast.learn.synthesis.proposals.made_up import clock_of, token_like
 from statecast.learn.templates import has_token, induce
 from statecast.learn.typical import is_blank, typical
 from statecast.rules.facts import Rule, Source
-from statecast.rules.fields import Constant, IfSent, Keep, Take, Template, token
+from statecast.rules.fields import CONVERSIONS, Constant, Convert, IfSent, Keep, Lookup, Take, Template, token
 from statecast.rules.generated import Token
-from statecast.rules.guesses import Guess
+from statecast.rules.guesses import Contested, Guess
 from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import looks_random
@@ -78,6 +78,10 @@ def is_weak(field: Field, rule: Rule, rules: Mapping[Pointer, Rule]) -> bool:
         return bool(rule.alphabets) and not (field.is_identity or names.says_secret(field.name))
     if field.is_identity:
         return False
+    if isinstance(rule, Lookup):  # What an id stands for depends on who made it, and may change.
+        return names.is_id_name(rule.source[-1])
+    if isinstance(rule, Constant) and all(field.pointer[0] in example.step.disputed for example in field.examples):
+        return not is_blank(rule.constant)
     if field.updating or field.in_answer:
         return isinstance(rule, Constant) and len(field.examples) == 1 and _is_particular(field, rule.constant)
     if isinstance(rule, Template):
@@ -126,3 +130,17 @@ def _is_chance_constant(field: Field, rule: Rule) -> bool:
         return False
     is_made = isinstance(rule.constant, str) and (looks_random(rule.constant) or bool(read_clock(rule.constant)))
     return is_made or len(set(held)) > 1 or (bool(held) and not isinstance(rule.constant, str))
+
+
+def ordering_of(field: Field, source: Source, rule: Rule) -> Rule | None:
+    """An array that comes back as sent, or sorted, in too few examples to tell which the application does."""
+    in_order = Convert(source, "the sorted members of")
+    if rule == in_order:
+        reordered = [sent for sent, kept in zip(field.sent(source), field.values, strict=True) if sent != kept]
+        return Contested(rule, (Take(source),)) if field.link and len(reordered) < 2 else None
+    held = {token(value): value for value in field.held() if isinstance(value, list) and len(value) > 1}
+    if rule != Take(source) or not all(example.passes(in_order, field.pointer) for example in field.examples):
+        return None
+    if all(CONVERSIONS[in_order.conversion](value) == value for value in held.values()):
+        return Contested(in_order, (rule,)) if len(held) > 2 else Contested(rule, (in_order,))
+    return Contested(rule, (in_order,)) if field.link else None

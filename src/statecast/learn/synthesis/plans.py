@@ -42,14 +42,15 @@ class Planner:
             return withheld
         subject = self.study.subjects[target.draft.name]
         steps = [step for step in subject.steps if step.route is route and (step.old_key or step.key)]
-        examples = [example_of(self.study, step) for step in steps]
-        kinds = dict.fromkeys(step.kind for step in steps)
+        seen = [step for step in steps if step.record.ordinal not in self.study.unseen]
+        examples = [example_of(self.study, step) for step in seen or steps]
+        kinds = dict.fromkeys(example.step.kind for example in examples)
         found = [self._cases(subject, kind, [each for each in examples if each.step.kind == kind]) for kind in kinds]
         if not (cases := tuple(case for each in found if isinstance(each, list) for case in each)):
             unseen = Withheld("no-observation", "no answer or later read shows the entity")
             return next((each for each in found if isinstance(each, Withheld)), unseen)
         if {"update", "delete"} <= kinds.keys():
-            cases = _guarded(cases, steps)
+            cases = _guarded(cases, seen or steps)
         selector = self._selector(route, target) if target.filtered else None
         if target.filtered and not selector:
             return Withheld("no-state-target", "no recorded list shows what its filter selects")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 from statecast.engine.calls import recorded_call
 from statecast.learn.observe.readings import is_minted
@@ -42,7 +43,16 @@ def find_bulk_reply(study: Study, subject: Subject, examples: list[Example]) -> 
     member = (
         _form(study, subject, listed, [each.step.answer for each in listed], carries_entity=True) if listed else None
     )
-    return Reply(record, form, None, place if member else None, member)
+    return Reply(record, form, None, place if member else None, member, study.strict or _keeps_order(study, listed))
+
+
+def _keeps_order(study: Study, examples: list[Example]) -> bool:
+    steps = [example.step for example in examples if example.step.kind == "update"]
+    held = [(step.record, study.around[step][0].get(step.type, step.old_key or ())) for step in steps]
+    return not steps or any(
+        record is same_record and first and second and first.position > second.position
+        for (record, first), (same_record, second) in pairwise(held)
+    )
 
 
 def _like_the_first(examples: list[Example]) -> list[Example]:

@@ -17,7 +17,7 @@ from statecast.learn.views.arguments import RoleFinder, paging_of, sorts
 from statecast.learn.views.common import absence_of, lines_of, needed_of, projected_keys, projection_for
 from statecast.learn.views.envelopes import default_limit, find_envelopes, members_of, points_onward, reports_more
 from statecast.learn.views.expansions import find_expansions
-from statecast.learn.views.orders import find_hidden, find_order, order_of_first_pages, place_pools
+from statecast.learn.views.orders import find_hidden, find_order, order_of_first_pages, place_pools, rival_orders
 from statecast.learn.views.selections import find_selections, proposed_selections
 from statecast.learn.views.trials import Trial, columns_of, trials_of
 from statecast.model.views import Envelope, Line, ListView, View, line_of
@@ -100,10 +100,12 @@ def _habits(
     unsorted = [each for each in trials if not any(map(sorts, each.arguments))]
     shows_order = len(unsorted) == len(trials) or any(len(each.listed) > 1 for each in unsorted)
     order = find_order(study, subject, columns, unsorted) if shows_order else None
-    if not study.strict and all(len(each.listed) < 2 for each in unsorted):
-        order = order_of_first_pages(subject, columns, unsorted) or order
+    rivals = () if study.strict else rival_orders(columns, unsorted)
+    is_unshown = not study.strict and all(len(each.listed) < 2 for each in unsorted)
+    if is_unshown and (by_first_pages := order_of_first_pages(subject, columns, unsorted)):
+        order, rivals = by_first_pages, ()
     place_pools(study, subject, trials)
-    habits = Habits(order, None, default_limit(place, trials))
+    habits = Habits(order, None, default_limit(place, trials), tuple(rival for rival in rivals if rival != order))
     unfiltered = [each for each in trials if _is_unfiltered(each, habits.limit, given)]
     whole = unfiltered or _narrowed(study, subject, columns, habits, trials, given)
     asked = {str(source[-1]).lower() for trial in trials for source in trial.arguments if not study.strict}

@@ -40,6 +40,17 @@ def find_order(study: Study, subject: Subject, columns: Mapping[Column, str], tr
     return None
 
 
+def rival_orders(columns: Mapping[Column, str], trials: list[Trial]) -> tuple[Order, ...]:
+    """The usual orders that the recorded lists do not rule out: by label, by the latest change, or newest first."""
+    labels = [column for name in names.LABELS for column in columns if column.pointer == (name,)]
+    changed = [column for column in columns if len(column.pointer) == 1 and names.says_modified(column.pointer[0])]
+    usual = [*(SortKey(column) for column in labels[:1]), *(SortKey(column, True) for column in changed[:1])]
+    orders = [Order((key,)) for key in usual]
+    if all(len(trial.listed) < 2 for trial in trials):
+        orders.append(Order((NEWEST_FIRST,)))
+    return tuple(order for order in orders if all(is_in_order(order, trial) for trial in trials))
+
+
 def order_of_first_pages(subject: Subject, columns: Mapping[Column, str], trials: list[Trial]) -> Order | None:
     """A page of one entity shows no order within itself, but tells which entity comes first."""
     firsts = [
