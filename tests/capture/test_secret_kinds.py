@@ -171,3 +171,10 @@ def test_a_password_is_found_by_the_argument_or_the_path_that_it_is_sent_for(bod
     capture = Capture().get("/a", {"id": 1}).post("/b", json.loads(body.replace("?", password)), {"ok": True}).read()
     written = json.dumps(write_har(capture))
     assert "password" in written and password not in written
+
+
+def test_a_secret_is_found_under_its_graphql_alias():
+    query = {"query": "{ keys(kind: API_KEY) { kind k: apiKey n: name } }"}
+    answer = {"data": {"keys": [{"kind": DIGEST, "k": KEY, "n": "Deploy"}]}}
+    written = json.dumps(write_har(Capture().post("/graphql", query, answer, 200).read()))
+    assert KEY not in written and DIGEST in written and "Deploy" in written

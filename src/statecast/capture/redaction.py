@@ -9,6 +9,7 @@ import orjson
 from statecast.capture.entries import Entry
 from statecast.capture.record import Record
 from statecast.capture.secrets import CURSOR, Finding, Policy, Reach, Search, find_in_body
+from statecast.capture.secrets.aliases import find_under_aliases
 from statecast.capture.secrets.members import field_matching
 from statecast.capture.secrets.names import Claim, claim_of
 from statecast.capture.secrets.occurrences import Replacements, spellings
@@ -242,6 +243,7 @@ def find_in_record(record: Record, policy: Policy) -> Iterator[Finding]:
         if body is not None:
             rejected = side == "response" and record.status >= 400
             yield from find_in_body(body, orjson.dumps(body), side, policy, rejected=rejected)
+    yield from find_under_aliases(record, policy)
     in_query = Search(policy, "query key")
     for name, value in record.query:
         yield from in_query.run(value, name)
