@@ -17,7 +17,7 @@ rules.tool("PATCH", "/tasks/{id}", name="edit_task")
 CLOSE = {
     "prompt": "Close the task about redirects.",
     "solution": [
-        {"method": "GET", "url": "/tasks/2"},
+        {"method": "GET", "url": "http://localhost:3000/tasks/2"},
         {"tool": "edit_task", "arguments": {"id": "{{0/id}}", "body": {"status": "done"}}},
     ],
     "forbid": [{"method": "DELETE"}],

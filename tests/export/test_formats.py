@@ -18,6 +18,7 @@ import statecast
 from statecast.cli import main
 from statecast.errors import UsageError
 from statecast.export.kit import Kit, reply, written
+from statecast.export.smoke import smoke_check
 
 
 @pytest.fixture(scope="module")
@@ -128,3 +129,15 @@ def test_a_capture_that_the_first_release_exported_goes_into_a_package(tmp_path)
     kit, before = Kit(next(tmp_path.glob("out/*/data"))), statecast.load(released)
     assert [tool.definition() for tool in kit.environment.tools] == [tool.definition() for tool in before.tools]
     assert kit.task("idle").episode().get() == before.episode().get()
+
+
+@pytest.mark.parametrize(
+    ("query", "data"),
+    [
+        ("{ users { id name } }", {"users": [{"id": "1", "name": "Ada"}]}),
+        ('{ user(id: "1") { id name } }', {"user": {"id": "1", "name": "Ada"}}),
+    ],
+)
+def test_a_graphql_application_gets_a_smoke_task(query, data):
+    environment = Capture().post("/graphql", {"query": query}, {"data": data}, 200).load()
+    assert smoke_check(environment)["body"] == {"data": data}

@@ -19,19 +19,32 @@ def smoke_check(environment: Environment) -> dict[str, Json]:
 
 
 def _answered_reads(environment: Environment) -> Iterator[tuple[tuple[bool, bool], dict[str, Json]]]:
-    reads = {tool.name for tool in environment.tools if tool.read_only}
     episode = environment.episode()
     if not environment.replay_only:
         episode.add(episode.get())  # As AgentEnv seeds it.
+    for tool, arguments in _reads(environment):
+        with suppress(Refusal):
+            answer = episode.fork().call(tool, arguments)
+            if answer.status < 300:
+                check = {"tool": tool, "arguments": arguments, "status": answer.status, "body": answer.body}
+                yield (answer.state.get("source") == "state", bool(answer.body)), check
+
+
+def _reads(environment: Environment) -> Iterator[tuple[str, dict[str, Json]]]:
+    reads = [tool for tool in environment.tools if tool.read_only]
+    names = {tool.name for tool in reads}
+    wrote = {record.ordinal for route in environment.capture.routes if route.changes_state for record in route.records}
     for route in environment.capture.routes:
         record = next((record for record in route.records if record.succeeded), None)
-        if record and route.tool in reads:
-            with suppress(Refusal):
-                arguments = _arguments(route, record)
-                answer = episode.call(route.tool, arguments)
-                if answer.status < 300:
-                    check = {"tool": route.tool, "arguments": arguments, "status": answer.status, "body": answer.body}
-                    yield (answer.state.get("source") == "state", bool(answer.body)), check
+        if record and route.tool in names:
+            yield route.tool, _arguments(route, record)
+    # A style's tool may have no route, or other arguments than its route's.
+    yield from ((tool.name, {}) for tool in reads if not tool.input_schema.get("required"))
+    for route in environment.capture.styled_routes:
+        for record in route.records:
+            if record.succeeded and record.ordinal not in wrote:
+                yield route.tool, _arguments(route, record)
+                break
 
 
 def _arguments(route: Route, record: Record) -> dict[str, Json]:
