@@ -104,7 +104,7 @@ def job(id_, **fields):
 
 def sure(answer, status=200):
     """The body of an answer that is neither stale nor a guess."""
-    assert (answer.status, answer.stale, answer.uncertain) == (status, False, [])
+    assert (answer.status, answer.stale, answer.uncertain) == (status, False, []), answer
     return answer.body
 
 

@@ -20,6 +20,7 @@ JSON_PATCH, MERGE_PATCH = "application/json-patch+json", "application/merge-patc
 _LONGEST = 4096
 _SPELLING = frozenset({*OVERRIDES, *CONDITIONS, *STREAMED, "content-type"})
 _IDEMPOTENCY = re.compile(r"idempoten|^repeatability-request-id$")
+_REQUEST_ID = re.compile(r"(?:.*-)?(?:request|operation|message|deduplication)-id")
 _CUSTOM = re.compile(r"x-.*|prefer|accept-language|.*-(?:version|account|tenant|workspace|organi[sz]ation)(?:-id)?")
 _NOISE = re.compile(
     r"auth|[cx]srf|cookie|session|sign|nonce|token|key|secret|pass|trace|span|correlation|forwarded|real-ip"
@@ -32,10 +33,15 @@ def is_idempotency_key(name: str) -> bool:
     return _IDEMPOTENCY.search(name.lower()) is not None
 
 
+def names_request(name: str) -> bool:
+    """Such a header usually only labels a request, but some applications take it for an idempotency key."""
+    return _REQUEST_ID.fullmatch(name) is not None
+
+
 @lru_cache(maxsize=1024)
 def spells_call(name: str) -> bool:
     """Whether a request header has a meaning that some style knows."""
-    return name in _SPELLING or is_idempotency_key(name)
+    return name in _SPELLING or is_idempotency_key(name) or names_request(name)
 
 
 @lru_cache(maxsize=1024)
@@ -65,10 +71,18 @@ def _on_one_line(headers: dict[str, str]) -> dict[str, str]:
 
 def without_idle(records: Sequence[Record]) -> Iterator[Record]:
     """The records with only those custom request headers that some answer is seen to depend on."""
-    telling = selecting(records)
+    sent = {name for record in records for name in record.headers}
+    telling = selecting(records) | {name for name in sent if spells_call(name) and not _only_labels(name, records)}
     for record in records:
-        kept = {name: value for name, value in record.headers.items() if spells_call(name) or name in telling}
+        kept = {name: value for name, value in record.headers.items() if name in telling}
         yield record if len(kept) == len(record.headers) else replace(record, headers=kept)
+
+
+def _only_labels(name: str, records: Sequence[Record]) -> bool:
+    if is_idempotency_key(name) or not names_request(name):
+        return False
+    writes = [(r.path, r.headers[name]) for r in records if r.method == "POST" and name in r.headers]
+    return len(set(writes)) == len(writes)
 
 
 def selecting(records: Sequence[Record]) -> set[str]:

@@ -45,7 +45,7 @@ def read_query(text: str, start: float | None) -> Query:
 
 def looks_like_buster(name: str, value: str) -> bool:
     """For a key that the capture never kept, and so without the time of the request to go by."""
-    if name == "_" or (name.isdigit() and not value) or _BUSTER.fullmatch(name):
+    if name == "_" or ((name.isdigit() or _NONCE.fullmatch(name)) and not value) or _BUSTER.fullmatch(name):
         return True
     return names_buster(name) and bool(_NONCE.fullmatch(value))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
-from statecast.capture.headers import is_idempotency_key
+from statecast.capture.headers import is_idempotency_key, names_request
 from statecast.capture.record import Record, Route, RouteKey
 from statecast.capture.styles.layer import (
     Behind,
@@ -109,7 +109,7 @@ def _carriers(group: Sequence[Record]) -> list[_Carrier]:
         body = record.body if isinstance(record.body, dict) else {}
         for part, names in (("headers", record.headers), ("query", dict(record.query)), ("body", body)):
             for name in names:
-                if is_idempotency_key(name) or (words(name) in _TOKENS and name not in shown):
+                if is_idempotency_key(name) or names_request(name) or (words(name) in _TOKENS and name not in shown):
                     found[_Carrier(part, name, name in shown)] = None
     return list(found)
 

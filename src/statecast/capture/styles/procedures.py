@@ -14,29 +14,16 @@ import orjson
 
 from statecast.capture.record import Operation, Query, Record, match_template
 from statecast.capture.styles.layer import Request
-from statecast.capture.vocabulary import LOOKUPS, WRITES
+from statecast.capture.vocabulary import LOOKUPS, WRITES, word_set
 from statecast.errors import Refusal
 from statecast.values import MISSING, Json, kind_of, put, quoted, same, text_of
 from statecast.values.words import singular, words
 
-_READS = LOOKUPS | {
-    "read",
-    "show",
-    "view",
-    "load",
-    "info",
-    "detail",
-    "details",
-    "all",
-    "one",
-    "by",
-    "index",
-    "infinite",
-}
+_READS = LOOKUPS | word_set("read show view load info detail details all one by index infinite")
 _PLAIN_READS = _READS - {"search", "count", "exists", "preview", "validate", "aggregate", "suggest", "autocomplete"}
 _CREATES = frozenset({"create", "add", "insert", "new"})
 _UPDATES = frozenset({"update", "edit", "modify", "patch"})
-_DELETES = frozenset({"delete", "remove", "destroy"})
+_DELETES = word_set("delete remove destroy drop del rm erase purge discard")
 _FILLERS = frozenset({"id", "many"})
 _ID_WORDS = ("id", "uuid", "uid", "slug", "key")
 _WHOLE = "input"  # The query key of an input that is no object.

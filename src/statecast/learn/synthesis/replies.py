@@ -133,9 +133,15 @@ def _projection(study: Study, subject: Subject, examples: list[Example]) -> Proj
     beside = {place: name for place, name in (item.beside if item else {}).items() if name in first.shown}
     found = projection_of(study, subject, pairs, item.renamed if item else {})
     own = at(first.answer, first.answer_place or ()).keys() - {shown_name(name) for name in first.shown}
-    return replace(
-        found, names={name: stored for name, stored in found.names.items() if name not in own}, beside=beside
-    )
+    unread = _never_read(subject, found.untested)
+    names = {name: stored for name, stored in found.names.items() if name not in own and stored not in unread}
+    return replace(found, names=names, beside=beside, untested=found.untested - unread)
+
+
+def _never_read(subject: Subject, names: frozenset[str]) -> frozenset[str]:
+    """What only another write's answer shows belongs to that answer."""
+    reads = [sighting.fields for sighting in subject.seen.sightings if sighting.record.method == "GET"] if names else []
+    return names.difference(*reads) if reads else frozenset()
 
 
 def _location(study: Study, subject: Subject, examples: list[Example]) -> Rule | None:
