@@ -17,7 +17,7 @@ from statecast.capture.styles.graphql.inference import Inference
 from statecast.capture.styles.graphql.layout import Layout
 from statecast.capture.styles.graphql.payloads import payload_of
 from statecast.capture.styles.graphql.schema import Endpoint, Root, Row, Shape
-from statecast.capture.styles.graphql.selections import canonical
+from statecast.capture.styles.graphql.selections import canonical, size_of
 from statecast.capture.styles.graphql.sightings import Sightings
 from statecast.capture.styles.graphql.tools import tool_of
 from statecast.capture.styles.graphql.transcript import Transcript
@@ -50,7 +50,7 @@ def fit_api(
         }
     api.directives = {name for call in sightings.by_call for name in call.document.directives}
     _keep_extras(api, list(sightings.by_call))
-    for call in every_call:
+    for call in sorted(every_call, key=lambda call: size_of(call.field)):  # The fullest one stays.
         if call.name.startswith("__") and call.value:
             api.introspection[call.name + canonical(call.field.arguments)] = unaliased(call.value)
 

@@ -173,7 +173,7 @@ def _fitting(selected: Field, value: Mapping[str, Json], applied: Mapping[str, b
     is_error = any(is_error_name(name) for name in applied if applied[name])
 
     def fits(condition: str) -> bool:
-        if condition in applied or condition == value.get(TYPENAME):
+        if condition in applied or condition == value.get(TYPENAME) or condition.startswith("__"):
             return applied.get(condition, True)
         return condition not in lacking and (not is_error or is_error_name(condition))
 
