@@ -108,6 +108,11 @@ def _made_plain(wire: Capture, skipped: Counter[str]) -> Capture:
     )
 
 
+def as_on_the_wire(capture: Capture) -> Capture:
+    """With no style, so that each exchange is one record again."""
+    return replace(capture, records=capture.exchanges, routes=capture.wire_routes, styles=(), styled_routes=())
+
+
 def _read_files(files: Sequence[Path], report: Progress) -> tuple[list[Entry], Provenance | None]:
     """Every entry, and where they came from if this is one exported capture. Beside others, it is a HAR like any."""
     allowance = Allowance()

@@ -11,6 +11,7 @@ from typing import Any
 
 from statecast import limits
 from statecast.capture import Capture, read_capture
+from statecast.capture.reading import as_on_the_wire
 from statecast.environment import intake
 from statecast.environment.answer import Answer
 from statecast.environment.catalog import Tool, catalog, size_of
@@ -115,6 +116,8 @@ def load(
         replace_personal=replace_personal,
         progress=progress,
     )
+    if replay_only and not source and not all(style.replays for style in capture.styles):
+        capture = as_on_the_wire(capture)
     if progress:
         progress(f"learning from {len(capture.records)} records")
     with _collector_paused():

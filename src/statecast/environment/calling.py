@@ -63,6 +63,12 @@ def routed(environment: Environment, method: str, url: str, body: Json, headers:
 
 def tools_reached(environment: Environment, method: str, url: str, body: Json, headers: Headers = None) -> list[str]:
     """The tool of each plain call that a request stands for, as far as that shows with nothing run."""
+    for style in environment.capture.styles:
+        with suppress(Refusal):
+            if operations := style.called_by(_request(method, url, body, headers)):
+                # A rules file may have given a route's tool another name.
+                named = {r.operation.tool: r.tool for r in environment.capture.routes if r.operation and r.listed}
+                return [named.get(operation.tool, operation.tool) for operation in operations]
     return [call.tool for call in _calls_reached(environment, method, url, body, headers)]
 
 

@@ -69,8 +69,7 @@ class Episode:
         self._log = earlier
 
     def tool_for(self, method: str, url: str, body: Any = None, headers: Mapping[str, str] | None = None) -> str | None:
-        call = calling.routed(self._environment, method, url, body, headers)
-        return call.tool if call else None
+        return next(iter(calling.tools_reached(self._environment, method, url, body, headers)), None)
 
     def _run(self, call: Call) -> engine.Result:
         model, before = self._environment._model, self._state

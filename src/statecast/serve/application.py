@@ -14,7 +14,7 @@ from statecast.capture.bodies import Stored, read_request, unpack
 from statecast.capture.urls import origin_of
 from statecast.environment import Answer
 from statecast.errors import Refusal
-from statecast.serve.asgi import Headers, Rejection, Reply, TooLarge, read_body
+from statecast.serve.asgi import JSON, Headers, Rejection, Reply, TooLarge, read_body
 from statecast.serve.offer import Offer
 from statecast.serve.visits import Visit
 from statecast.state import effort
@@ -63,6 +63,10 @@ async def answer(offer: Offer, visit: Visit, path: str, scope: Scope, receive: R
         write = partial(_reply, _Copy(offer.origins, scope, headers.get("host", ""), path))
         return await offer.request(visit, scope["method"], url, body, write, headers)
     except (Refusal, TooLarge) as refusal:
+        for style in offer.styles:
+            if worded := style.refused(path.rstrip("/") or "/", f"{refusal.code}: {refusal.advice}"):
+                marked = [*JSON, (b"statecast-refusal", refusal.code.encode())]
+                return Reply(501, marked, [json.dumps(worded).encode()])
         raise Rejection(501, refusal.code, refusal.advice) from None
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from statecast import limits
 from statecast.engine.writes import requests_in
 from statecast.environment import Answer, Environment, Episode
+from statecast.environment.calling import tools_reached
 from statecast.environment.log import attempted_tool
 from statecast.errors import Refusal, UsageError
 from statecast.serve import jsontext
@@ -33,6 +34,7 @@ class Offer:
         offered = [tool for tool in environment.tools if any(fnmatchcase(tool.name, glob) for glob in globs or "*")]
         self.tools = {tool.name: tool for tool in offered}
         self.origins = environment.capture.origins
+        self.styles = environment.capture.styles
         self._narrowed = len(offered) < len(names)
         self._batches = {tool: plan.batch for tool, plan in environment._model.plans.items() if plan.batch}
         self._max_answer = max_answer
@@ -71,7 +73,7 @@ class Offer:
         """Call a tool by the application's own URL, and give its answer as `write` puts it."""
 
         def work(episode: Episode) -> _T:
-            if self._narrowed and (tool := episode.tool_for(method, url, body, headers)):
+            for tool in tools_reached(episode._environment, method, url, body, headers) if self._narrowed else ():
                 self._admit(episode, tool, body)
             return write(episode.request(method, url, body, headers))
 

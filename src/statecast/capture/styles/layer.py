@@ -100,6 +100,7 @@ class Style:
     """A style as fitted to one capture. It is immutable and can be pickled."""
 
     name: ClassVar[str]
+    replays: ClassVar[bool] = True  # False if its plain records cannot give the exchanges back without a state.
 
     def respond(self, request: Request, behind: Behind) -> Reply:
         """Answers with any number of plainer requests. Raises Refusal for one that is malformed."""
@@ -120,6 +121,14 @@ class Style:
     def completed(self, request: Request) -> Request:
         """A call to a tool that has the name of a route on the wire, with what its arguments cannot say."""
         return request
+
+    def called_by(self, request: Request) -> Sequence[Operation]:
+        """Those that a request on the wire calls, where its plain calls do not tell them."""
+        return ()
+
+    def refused(self, path: str, text: str) -> Json:
+        """A body for a refusal on this path, if the style's clients would not show a bare text."""
+        return None
 
     def operations(self) -> Sequence[Operation]:
         """Tools that have no plain route of their own. Each has a schema."""

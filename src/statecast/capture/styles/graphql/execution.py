@@ -15,7 +15,12 @@ from statecast.capture.styles.graphql.rendering import Renderer, connection, wra
 from statecast.capture.styles.graphql.schema import Arguments, Listing, Root, Row, Shape, decoded
 from statecast.capture.styles.graphql.selections import TYPENAME, Document, Field, canonical
 from statecast.capture.styles.graphql.transcript import opaque_request
-from statecast.capture.styles.graphql.validation import check_list_arguments, check_selection, unknown
+from statecast.capture.styles.graphql.validation import (
+    check_list_arguments,
+    check_selection,
+    check_write_arguments,
+    unknown,
+)
 from statecast.capture.styles.graphql.writes import Write, ids_in, split, write_for
 from statecast.capture.styles.layer import Behind, Reply
 from statecast.errors import Refusal
@@ -86,6 +91,8 @@ class Execution:
             )
         if root.member.listing:
             check_list_arguments(self.api, root.member.listing, selected)
+        if writes := self.api.writes.get((kind, root.name)):
+            check_write_arguments(root, write_for(writes, selected.arguments), selected)
         check_selection(self.api, root.member, selected)
 
     def _field(self, path: Sequence[Field], here: Pointer) -> Json:
@@ -195,8 +202,6 @@ class Execution:
         shape, rows, before = write.shape, [], self.writes
         for part in split(arguments, write.each):
             body = write.body(part, self.api.entities)
-            if write.effect == "delete" and (unheard := (body or {}).keys() - write.sources.keys()):
-                raise unknown(quoted(root.name), "argument", min(unheard), root.member.variants[0])
             for id_ in self._selected(root, write, part):
                 if self.writes >= MOST_WRITES:
                     raise Refusal("resource_constraint", f"the operation writes more than {MOST_WRITES:,} entities.")

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from statecast.capture.record import match_template
 from statecast.capture.styles.graphql.api import Api
-from statecast.capture.styles.graphql.schema import Endpoint, Root
+from statecast.capture.styles.graphql.schema import Endpoint, Root, decoded
 from statecast.capture.styles.graphql.tools import request_body
 from statecast.capture.styles.graphql.writes import Write
 from statecast.capture.styles.layer import Request
@@ -19,7 +19,7 @@ def spelled(api: Api, request: Request) -> Json:
         arguments = None
         for write in api.writes.get(key, ()):
             if (id_ := _id_in(write.endpoint, request)) is not None:
-                arguments = _of_write(root, write, id_, request.body)
+                arguments = _of_write(api, root, write, id_, request.body)
         if (finder := api.finders.get(key)) and (id_ := _id_in(finder.shape.item, request)):
             for pointer in (pointer for pointer, name in finder.keys.items() if name == finder.shape.identity):
                 arguments = put(
@@ -47,16 +47,18 @@ def _id_in(endpoint: Endpoint | None, request: Request) -> str | None:
     return None if values is None else "".join(map(unquote, values))
 
 
-def _of_write(root: Root, write: Write, id_: str, body: Json) -> dict[str, Json]:
+def _of_write(api: Api, root: Root, write: Write, id_: str, body: Json) -> dict[str, Json]:
     shape, selector, example = write.shape, write.selector, dict(root.example[-1].arguments)
     parents = [pointer[:-1] for pointer in write.sources.values() if pointer[-1] != "set"]
     usual = min(parents, key=lambda parent: (-parents.count(parent), len(parent)), default=())
     referring = {member.key({}): member.entity for member in shape.members.values() if member.entity}
     arguments: Json = {}
     for name, value in body.items() if isinstance(body, dict) else ():
-        target, pointer = referring.get(name), write.sources.get(name, (*usual, name))
+        recorded = write.links.get(name)
+        named = (other for other in api.entities if decoded(recorded, [other]) != recorded)
+        target, pointer = referring.get(name) or next(named, None), write.sources.get(name, (*usual, name))
         given = target.spelled_id(value) if target else value
-        arguments = _placed(arguments, pointer, _like(write.links.get(name), given))
+        arguments = _placed(arguments, pointer, _like(recorded, given))
     if selector and selector.pointer:
         own = shape.spelled_id(id_) if shape.identity in shape.forms else shape.plain_id(id_)
         recorded = at(example, selector.pointer)

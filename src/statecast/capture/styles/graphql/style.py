@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 
 from statecast.capture.record import Operation, Record
-from statecast.capture.styles.graphql.api import Api
+from statecast.capture.styles.graphql.api import Api, Key
 from statecast.capture.styles.graphql.envelope import Sent, operations_in
+from statecast.capture.styles.graphql.exchanges import name_of, roots_of
 from statecast.capture.styles.graphql.execution import Execution
 from statecast.capture.styles.graphql.fitting import fit_api
 from statecast.capture.styles.graphql.parsing import LONGEST, malformed, read_document
@@ -27,19 +27,17 @@ _UNKNOWN_HASH = {"errors": [{"message": "PersistedQueryNotFound", "extensions": 
 @dataclass(frozen=True, eq=False)
 class GraphQL(Style):
     name = "GraphQL"
+    replays = False
     apis: Mapping[str, Api]  # By path.
 
     def respond(self, request: Request, behind: Behind) -> Reply:
         api = self.apis.get(request.path)
         if api is None or request.operation or request.method not in ("GET", "POST"):
             return behind.send(request)
-        if (batch := operations_in(request)) is None:
+        if (batch := _batch(request)) is None:
             if behind.serves(request):
                 return behind.send(request)
             raise malformed('send {"query": "…"}, with any "variables" as an object and any "operationName" as a text')
-        if len(batch) > LARGEST_BATCH or (len(batch) > 1 and sum(len(sent.text or "") for sent in batch) > LONGEST):
-            limit = f"{LARGEST_BATCH} operations, of {LONGEST // 1024} KiB in all"
-            raise Refusal("resource_constraint", f"a GraphQL batch may have at most {limit}.")
         replies, earlier = [], None
         for sent in batch:
             earlier = _prepared(api, behind, sent, request.method, earlier) or earlier
@@ -56,27 +54,48 @@ class GraphQL(Style):
                 return Request("POST", api.path, (), body, request.headers)
         return request
 
+    def called_by(self, request: Request) -> Sequence[Operation]:
+        if (api := self.apis.get(request.path)) is None:
+            return ()
+        keys: list[Key] = []
+        for sent in _batch(request) or ():
+            if text := sent.text or api.texts.get(sent.hash or ""):
+                document = read_document(text, sent.name, sent.variables)
+                keys += [(document.kind, name_of(path)) for path in roots_of(document, api.namespaces)]
+        return [api.tools[key] for key in keys if key in api.tools]
+
+    def refused(self, path: str, text: str) -> Json:
+        return {"errors": [{"message": text}]} if path in self.apis else None
+
     def operations(self) -> Sequence[Operation]:
         return [tool for api in self.apis.values() for tool in api.tools.values() if tool.reads]
 
     def request_for(self, operation: Operation, arguments: Mapping[str, Json]) -> Request | None:
         api = self.apis.get(operation.path)
-        root = api.roots.get(("query" if operation.reads else "mutation", operation.name)) if api else None
-        if root is None:
+        if not api or not (root := api.roots.get(("query" if operation.reads else "mutation", operation.name))):
             return None
         whole = Request("POST", operation.path, (), arguments.get("body"))
-        # Any of the URL's tools also takes a whole request as `body`, as the URL's one tool does.
-        is_whole = list(arguments) == ["body"] and isinstance(whole.body, dict | list) and operations_in(whole)
-        return whole if is_whole else whole._replace(body=request_body(root, arguments))
+        if list(arguments) != ["body"] or not isinstance(whole.body, dict | list) or not operations_in(whole):
+            return whole._replace(body=request_body(root, arguments))
+        # A tool also takes a whole request as `body`, but is no way round --tools or its own read-only hint.
+        if others := {other.name for other in self.called_by(whole) if other is not api.tools[root.kind, root.name]}:
+            raise Refusal("invalid_argument", f"{min(others)} has a tool of its own. Call that.")
+        return whole
+
+
+def _batch(request: Request) -> list[Sent] | None:
+    batch = operations_in(request)
+    if batch and batch[1:] and (batch[LARGEST_BATCH:] or sum(len(sent.text or "") for sent in batch) > LONGEST):
+        limit = f"{LARGEST_BATCH} operations, of {LONGEST // 1024} KiB in all"
+        raise Refusal("resource_constraint", f"a GraphQL batch may have at most {limit}.")
+    return batch
 
 
 def _prepared(api: Api, behind: Behind, sent: Sent, method: str, earlier: Execution | None) -> Execution | None:
     """None for a persisted query that is not known. A batch has one budget, so it goes on from the `earlier` one's."""
-    if not (text := sent.text or api.texts.get(sent.hash or "") or behind.recall(f"graphql {sent.hash}")):
+    if not (text := sent.text or api.texts.get(sent.hash or "")):
         return None
     document = read_document(text, sent.name, sent.variables)
-    if sent.text and sent.hash and sent.hash == sha256(text.encode()).hexdigest():
-        behind.remember(f"graphql {sent.hash}", text)
     if document.kind == "subscription":
         raise Refusal("not_modelled", "GraphQL subscriptions are not served. Send a query for the same data.")
     if document.kind == "mutation" and method == "GET":

@@ -8,8 +8,9 @@ from difflib import get_close_matches
 from statecast.capture.styles.graphql import vocabulary
 from statecast.capture.styles.graphql.api import Api
 from statecast.capture.styles.graphql.failures import is_error_name
-from statecast.capture.styles.graphql.schema import Listing, Member, Shape
+from statecast.capture.styles.graphql.schema import Listing, Member, Root, Shape
 from statecast.capture.styles.graphql.selections import TYPENAME, Field
+from statecast.capture.styles.graphql.writes import Write
 from statecast.errors import Refusal
 from statecast.values import quoted
 
@@ -67,3 +68,14 @@ def check_list_arguments(api: Api, listing: Listing, selected: Field) -> None:
     for name, value in selected.arguments.items():
         if name not in known and value is not None and not (known and vocabulary.joined(name) in ("skip", "offset")):
             raise unknown(quoted(selected.name), "argument", name, known)
+
+
+def check_write_arguments(root: Root, write: Write, selected: Field) -> None:
+    """A new argument may set a field. Any other, such as `on_conflict`, could change what the mutation means."""
+    known = {name for sent in root.member.variants for name in sent}
+    for name, value in selected.arguments.items():
+        sets_field = write.effect != "delete" and write.shape.member_for(name)
+        if name not in known and value is not None and not sets_field and name not in vocabulary.ECHOES:
+            raise unknown(quoted(root.name), "argument", name, known)
+    if not selected.arguments and all(root.member.variants):
+        raise Refusal("invalid_argument", f"{root.name} needs {' or '.join(sorted(known))}.")
