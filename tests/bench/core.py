@@ -10,7 +10,8 @@ from pathlib import Path
 
 from bench.figures import Figure
 from bench.timing import cpu_seconds, in_turns
-from serve.harness import sample, with_comments
+from builder import Capture
+from serve.harness import sample, with_comments, with_tasks
 
 from statecast.serve.episodes import Episodes
 
@@ -41,9 +42,7 @@ def calls():
     ]:
         text = json.dumps(work(0).to_json())
         ours, theirs = in_turns([microseconds(work), microseconds(lambda _, t=text: json.dumps(json.loads(t)))], 21)
-        yield Figure(
-            f"In process: {name}, beside `json.loads` and `json.dumps` of its answer", ours, "µs", theirs, at_most
-        )
+        yield Figure(f"{name.capitalize()}, beside JSON", ours, "µs", theirs, at_most)
 
 
 def _read(episode, n):
@@ -88,19 +87,72 @@ def _operations(entities):
     }
 
 
+def _counting():
+    """An application whose projects count their open tasks."""
+
+    def project(n):
+        return {"id": n, "name": f"P{n}", "open_tasks": sum(t["projectId"] == n and t["open"] for t in tasks)}
+
+    def read_all():
+        capture.get("/projects", [project(n) for n in (1, 2, 3)]).get("/tasks", tasks).get("/projects/1", project(1))
+
+    capture, tasks = Capture(), [{"id": n, "projectId": n % 3 + 1, "open": n % 4 > 0} for n in range(1, 12)]
+    read_all()
+    for task in tasks[:5]:
+        task["open"] = not task["open"]
+        capture.patch(url := f"/tasks/{task['id']}", {"open": task["open"]}, task).get(url, task)
+        read_all()
+    return capture.load()
+
+
+def _after_writes(episode, write, url):
+    """A measure of a read that follows a write to what it shows. The first read, which scans, is left out."""
+
+    def measure():
+        fork, seconds = episode.fork(), 0
+        for n in range(BATCH // 5):
+            assert fork.request("PATCH", f"/tasks/{1 + 7 * n}", write(n)).status == 200
+            seconds += cpu_seconds(partial(fork.request, "GET", url))
+        return seconds / (BATCH // 5) * 1e6
+
+    assert not episode.request("GET", url).stale
+    return measure
+
+
+def _summaries(entities):
+    counting = _counting()
+    state = counting.episode().get()
+    rows = [row for row in state["entities"] if row["collection"] == "/projects"]
+    tasks = ({"collection": "/tasks", "fields": {"id": n + 1, "projectId": 1, "open": True}} for n in range(entities))
+    counted = counting.episode(state | {"entities": [*rows, *tasks]})
+    assert counted.request("GET", "/projects/1").body["open_tasks"] == entities
+    listed, page = sample().episode(with_tasks(entities)), "/tasks?_sort=title&_order=asc&_page=2&_limit=10"
+    return {
+        "counter": _after_writes(counted, lambda n: {"open": False}, "/projects/1"),
+        "sorted page": _after_writes(listed, lambda n: {"title": f"t{n * 997}"}, page),
+    }
+
+
 def size():
-    large, small = _operations(100_000), _operations(1000)
-    gc.freeze()  # As the server does with its starting state.
-    for name in large:
-        ours, baseline = in_turns([large[name], small[name]], rounds=11)
-        yield Figure(f"At 100,000 entities, beside 1,000: {name}", ours, "µs", baseline, 2)
+    def compared(measures, at_most):
+        gc.disable()  # As in the server, no full collection walks the state.
+        large, small = measures(100_000), measures(1000)
+        gc.freeze()
+        gc.enable()
+        for name in large:
+            ours, baseline = in_turns([large[name], small[name]], rounds=7)
+            yield Figure(f"100,000 entities: {name}", ours, "µs", baseline, at_most)
+
+    worst = max(compared(_operations, 2), key=lambda figure: figure.judged)
+    yield worst._replace(name=worst.name.replace(": ", ", worst: "))
+    yield from compared(_summaries, 3)
 
 
 def memory():
-    for name, writes, at_most in [("idle", 0, 2), ("with ten writes", 10, 50)]:
+    for name, writes, at_most in [("idle", 0, 2), ("ten writes", 10, 50)]:
         with multiprocessing.get_context("spawn").Pool(1) as fresh:
             held = fresh.apply(_bytes_per_episode, [writes])
-        yield Figure(f"One of 10,000 episodes, {name}", held / 1024, "KiB", None, at_most)
+        yield Figure(f"Episode, {name}", held / 1024, "KiB", None, at_most)
 
 
 def _bytes_per_episode(writes):

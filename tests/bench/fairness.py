@@ -84,7 +84,7 @@ def figures():
             worker.terminate()
             worker.join()
     for name, wait in waits.items():
-        yield Figure(f"Another episode's p99 during {name}", wait, "ms", median(quiet), 10)
+        yield Figure(f"Wait during {name}", wait, "ms", median(quiet), 10)
 
 
 def _p99(client, is_over):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _MARKED = re.compile(r"(<!-- bench -->\n).*?(<!-- /bench -->)", re.DOTALL)
-HEADING = "| Measure | statecast | Baseline | Ratio | Target | Met |\n| --- | ---: | ---: | ---: | ---: | --- |"
+_HEADING = "|Measure|statecast|Baseline|Ratio|Target|Met|\n|---|--:|--:|--:|--:|---|"
 
 
 class Figure(NamedTuple):
@@ -18,11 +18,30 @@ class Figure(NamedTuple):
     baseline: float | None = None
     at_most: float | None = None  # A ratio where there is a baseline, else in `unit`.
 
-    def __str__(self):
-        ratio = self.value / self.baseline if self.baseline else None
-        cells = [self.name, _amount(self.value, self.unit), _amount(self.baseline, self.unit), _amount(ratio, "")]
-        met = "" if self.at_most is None else "yes" if (ratio or self.value) <= self.at_most else "**no**"
-        return f"| {' | '.join(cells)} | {_amount(self.at_most, '' if ratio else self.unit)} | {met} |"
+    @property
+    def judged(self):
+        return self.value / self.baseline if self.baseline else self.value
+
+
+def of(row, *arguments):
+    return list(row(*arguments))
+
+
+def line(runs):
+    """One measure's middle run, and in how many runs it met its target."""
+    name, value, unit, baseline, at_most = middle = sorted(runs, key=lambda figure: figure.judged)[len(runs) // 2]
+    cells = [name, _amount(value, unit), _amount(baseline, unit), _amount(baseline and middle.judged, "")]
+    if at_most is None:
+        return f"|{'|'.join(cells)}|||"
+    met = sum(figure.judged <= at_most for figure in runs)
+    verdict = "yes" if met == len(runs) else f"**{met}/{len(runs)}**" if met else "**no**"
+    return f"|{'|'.join(cells)}|{_amount(at_most, '' if baseline else unit)}|{verdict}|"
+
+
+def table(runs, captures):
+    how = "One run" if len(runs) == 1 else f"The middle of {len(runs)} runs in a row"
+    lines = [line(measure) for measure in zip(*runs, strict=True)]
+    return "\n".join([f"{how}, with {captures} captures, on {machine()}.\n", _HEADING, *lines])
 
 
 def _amount(number, unit):

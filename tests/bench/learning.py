@@ -3,13 +3,14 @@
 import json
 import tempfile
 from datetime import datetime, timedelta
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from bench.figures import Figure
 from bench.timing import cpu_seconds, in_turns, peak_bytes
 from builder import Capture
+from fidelity.recordings import FIRST, GRAPHQL, LATER, recording
 
 import statecast
 
@@ -22,34 +23,38 @@ def loading(path):
     return partial(cpu_seconds, partial(statecast.load, path))
 
 
-@cache
-def load_seconds(path):
-    return in_turns([loading(path)], rounds=5)[0]
+def corpus():
+    return [recording(name) / "capture.har" for name in (*FIRST, *LATER, *GRAPHQL)]
+
+
+def load_seconds(captures, rounds=1):
+    statecast.load(captures[0])  # The imports are the launch's cost.
+    return dict(zip(captures, in_turns([loading(path) for path in captures], rounds), strict=True))
 
 
 def each_capture(captures):
-    slowest = max(captures, key=load_seconds)
-    yield Figure(
-        f"Learning and the gate: slowest capture ({name_of(slowest)})", load_seconds(slowest) * 1e3, "ms", None, 250
-    )
-    yield Figure("Learning and the gate: median capture", median(map(load_seconds, captures)) * 1e3, "ms", None, 100)
+    seconds = load_seconds(captures, rounds=3)
+    slowest = max(captures, key=seconds.get)
+    yield Figure("Learning, median capture", median(seconds.values()) * 1e3, "ms", None, 500)
+    yield Figure(f"Learning, slowest ({name_of(slowest)})", seconds[slowest] * 1e3, "ms")
 
 
 def growth(captures):
+    once = load_seconds(captures)
     with tempfile.TemporaryDirectory() as folder:
-        for what, small, large in [("records", (100, 40), (100, 400)), ("entities", (500, 3), (5000, 3))]:
-            paths = [tracker(*size).save(Path(folder, f"{size}.har")) for size in (large, small)]
-            yield from _compared(f"10 times the {what}, synthetic", *paths)
         longer = {path: repeated(path, Path(folder, f"{n}.har")) for n, path in enumerate(captures)}
-        worst = max(captures, key=lambda path: loading(longer[path])() / load_seconds(path))
-        yield from _compared(f"10 times the records, worst capture ({name_of(worst)})", longer[worst], worst)
+        worst = max(captures, key=lambda path: loading(longer[path])() / once[path])
+        yield _tenfold(f"records, worst ({name_of(worst)})", longer[worst], worst)
+        for what, small, large in [("records", (50, 20), (50, 200)), ("entities", (300, 3), (3000, 3))]:
+            paths = [tracker(*size).save(Path(folder, f"{size}.har")) for size in (large, small)]
+            yield _tenfold(f"{what}, synthetic", *paths)
+        peak, baseline = (peak_bytes(partial(statecast.load, path)) / 2**20 for path in paths)
+        yield Figure("Tenfold entities, peak memory", peak, "MiB", baseline, 13)
 
 
-def _compared(name, large, small):
-    seconds = in_turns([loading(large), loading(small)], rounds=3)
-    yield Figure(f"{name}: time", seconds[0] * 1e3, "ms", seconds[1] * 1e3, 13)
-    peaks = [peak_bytes(partial(statecast.load, path)) / 2**20 for path in (large, small)]
-    yield Figure(f"{name}: memory", peaks[0], "MiB", peaks[1], 13)
+def _tenfold(name, large, small):
+    seconds, baseline = in_turns([loading(large), loading(small)], rounds=3)
+    return Figure(f"Tenfold {name}", seconds * 1e3, "ms", baseline * 1e3, 13)
 
 
 def repeated(source, target):

@@ -21,7 +21,7 @@ BASELINES = Path(__file__).with_name("baselines")
 ECHO = [sys.executable, BASELINES / "sdk_echo.py"]
 OURS = [*SERVE, SAMPLE]
 AGENTENV = ["agentenv-framework-protocol==0.1.379", "mcp==1.30.0", "httptools==0.9.0", "uvloop==0.24.0"]
-CALLS, ROUNDS = 300, 9
+CALLS, ROUNDS = 100, 15
 
 
 def cpu_of(process):
@@ -71,10 +71,13 @@ def launch(captures):
             return cpu_of(process) * 1e3
 
     compileall.compile_dir(Path(statecast.__file__).parent, quiet=1)  # As pip has done for the SDK.
-    slowest = max(captures, key=load_seconds)
-    ours, theirs = in_turns([partial(until_listed, [*SERVE, slowest]), partial(until_listed, ECHO)], rounds=7)
-    name = f"Launch to the first `tools/list` ({name_of(slowest)}), beside an SDK echo server"
-    yield Figure(name, ours, "ms", theirs, 1.3)
+    seconds = load_seconds(captures)
+    by_cost = sorted(captures, key=seconds.get)
+    chosen = {"median": by_cost[len(by_cost) // 2], "slowest": by_cost[-1]}
+    commands = [*([*SERVE, path] for path in chosen.values()), ECHO]
+    *costs, baseline = in_turns([partial(until_listed, command) for command in commands], rounds=5)
+    for (rank, path), cost in zip(chosen.items(), costs, strict=True):
+        yield Figure(f"Launch, {rank} ({name_of(path)})", cost, "ms", baseline, 1.3)
 
 
 def stdio():
@@ -82,7 +85,7 @@ def stdio():
         with launched(command=OURS) as ours, launched(command=ECHO) as theirs:
             sides = [(ours, read_or_update), (theirs, echo)]
             cost, baseline = in_turns([per_call(p, partial(call, OnStdio(p, revision))) for p, call in sides], ROUNDS)
-        yield Figure(f"MCP call over stdio, {revision}, beside the SDK's default echo", cost, "µs", baseline, 1)
+        yield Figure(f"stdio call, {revision}", cost, "µs", baseline, 1)
 
 
 def http():
@@ -97,9 +100,9 @@ def http():
         ours, sdk, agentenv = (stack.enter_context(listening(command)) for command in commands)
         measures = [calls(*side, revision) for side in ((ours, read_or_update), (sdk, echo)) for revision in REVISIONS]
         old, new, sdk_old, sdk_new, theirs = in_turns([*measures, calls(agentenv, echo, HANDSHAKE)], ROUNDS)
-    yield Figure(f"MCP call over HTTP, {HANDSHAKE}, beside the SDK's cheapest echo", old, "µs", sdk_old, 1.3)
-    yield Figure(f"MCP call over HTTP, {MODERN}, beside the SDK's cheapest echo", new, "µs", sdk_new, 1.3)
-    yield Figure(f"MCP call over HTTP, {HANDSHAKE}, beside an echo on AgentEnv's server", old, "µs", theirs, 1 / 3)
+    yield Figure(f"HTTP call, {HANDSHAKE}", old, "µs", sdk_old, 1.3)
+    yield Figure(f"HTTP call, {MODERN}", new, "µs", sdk_new, 1.3)
+    yield Figure("HTTP call, beside AgentEnv", old, "µs", theirs, 1 / 3)
 
 
 def _agentenv_python():
@@ -121,4 +124,4 @@ def app():
         listening([sys.executable, BASELINES / "bare_asgi.py"]) as bare,
     ):
         cost, baseline = in_turns([reads(*ours), reads(*bare)], 3 * ROUNDS)
-    yield Figure("`/app` read, beside a bare ASGI application", cost, "µs", baseline, 2)
+    yield Figure("`/app` read", cost, "µs", baseline, 2)

@@ -34,6 +34,7 @@ from serve.harness import (
 
 assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this through test_ray.py"
 assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
+assert (Path.home() / "ray_bootstrap_config.yaml").exists()
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,6 +50,26 @@ def cluster():
     ray.shutdown()
 
 
+NOTING_CLOUD_DETECTION = """
+import importlib.machinery, pathlib, sys
+
+class Finder:
+    def find_spec(self, name, path, target=None):
+        if name == "ray._common.usage.usage_lib":
+            spec = importlib.machinery.PathFinder.find_spec(name, path)
+            run = spec.loader.exec_module
+            spec.loader.exec_module = lambda module: (run(module), replace(module))
+            return spec
+
+def replace(module):
+    assert module.get_cloud_from_metadata_requests
+    module.get_cloud_from_metadata_requests = pathlib.Path(__file__).with_name("detected").touch
+    pathlib.Path(__file__).with_name("replaced").touch()
+
+sys.meta_path.insert(0, Finder())
+"""
+
+
 def client_of(url, **options):
     return httpx.AsyncClient(base_url=url, timeout=PATIENCE, trust_env=False, **options)
 
@@ -60,7 +81,10 @@ async def test_own_cluster_serves_the_same_routes_and_saves_the_shared_state(tmp
             await call(client, "post_projects", body=PROJECT | {"budget": n})
 
     options = ["--ray", "local", "--shards", 2, "--max-episodes", 6, "--save-state", tmp_path / "end"]
-    with launched(SAMPLE, "--http", "--port", 0, *options) as process:
+    # This HOME lacks the file that stops Ray's cloud detection, so a stub that sends nothing takes its place.
+    (tmp_path / "sitecustomize.py").write_text(NOTING_CLOUD_DETECTION)
+    variables = os.environ | {"HOME": str(tmp_path), "PYTHONPATH": str(tmp_path)}
+    with launched(SAMPLE, "--http", "--port", 0, *options, env=variables, start_new_session=True) as process:
         async with client_of(announced(process)) as http:
             assert (await http.get("/.well-known/agent-env.json")).json()["url"] == "/agentenv"
             assert (await http.get("/app/tasks", headers={"host": "other.test"})).status_code == 421
@@ -87,9 +111,10 @@ async def test_own_cluster_serves_the_same_routes_and_saves_the_shared_state(tmp
             assert (await rpc(http, "data/add", data_part(large)))["result"] == {}
         listeners = subprocess.run(["ss", "-Hltnp"], capture_output=True, text=True, check=True).stdout.splitlines()
         assert all("127.0.0.1" in line.split()[3] or "ServeRepl" in line for line in listeners), listeners
-        process.send_signal(signal.SIGTERM)
+        os.killpg(process.pid, signal.SIGTERM)  # As a service manager does.
         assert process.wait(PATIENCE) == 0
-    assert json.loads((tmp_path / "end").read_bytes()) == sample().episode(large).get()
+    assert json.loads((tmp_path / "end").read_bytes()) == sample().episode(large).get(log=True)
+    assert [(tmp_path / name).exists() for name in ("replaced", "detected")] == [True, False]
 
 
 @pytest.mark.anyio
@@ -128,6 +153,25 @@ async def test_joined_cluster_loses_only_the_episodes_of_a_killed_actor(cluster)
     with anyio.fail_after(PATIENCE):
         while ray.util.list_named_actors(all_namespaces=True):
             await anyio.sleep(0.1)
+
+
+@pytest.mark.anyio
+async def test_hung_shard_costs_only_its_own_episodes_and_only_while_it_hangs(cluster):
+    with launched(SAMPLE, "--http", "--port", 0, "--ray", cluster, "--shards", 2) as process:
+        async with client_of(announced(process)) as http:
+            well, hung = sorted([await start_episode(http), await start_episode(http)])
+            pid = await ray.get_actor("shard-1").__ray_call__.remote(lambda _: os.getpid())
+            os.kill(pid, signal.SIGSTOP)
+            try:
+                response = await http.get(f"{hung}/app/tasks/2")
+                assert (response.status_code, response.headers["statecast-refusal"]) == (503, "shard_unavailable")
+                for path in [well, await start_episode(http), await start_episode(http)]:
+                    assert (await http.get(f"{path}/app/tasks/2")).status_code == 200
+            finally:
+                os.kill(pid, signal.SIGCONT)
+            with anyio.fail_after(PATIENCE):
+                while (await http.get(f"{hung}/app/tasks/2")).status_code != 200:
+                    await anyio.sleep(0.1)
 
 
 def test_workers_run_episodes_in_process_as_the_manual_shows(monkeypatch):

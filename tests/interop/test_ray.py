@@ -1,7 +1,7 @@
 """Runs ray_scenarios.py on a real local cluster.
 
-Ray probes cloud metadata and reports usage by default. So it runs with usage statistics off, in a network namespace
-that has only loopback, and never outside one.
+Ray probes cloud metadata and reports usage by default. So it runs with both off, in a network namespace that has only
+loopback, and never outside one.
 """
 
 import os
@@ -25,8 +25,10 @@ def python():
     return virtualenv(ROOT / "build" / "ray", *packages) / "python"
 
 
-@pytest.mark.parametrize("scenario", ["own_cluster", "joined_cluster", "workers"])
-def test_on_a_local_cluster(python, scenario):
+@pytest.mark.parametrize("scenario", ["own_cluster", "joined_cluster", "hung_shard", "workers"])
+def test_on_a_local_cluster(python, scenario, tmp_path):
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")  # With this in HOME, Ray detects no cloud.
+    quiet = {"HOME": str(tmp_path), "RAY_USAGE_STATS_ENABLED": "0", "RAY_OVERRIDE_RESOURCES": '{"TPU": 0}'}
     command = [*ISOLATED, python, "-m", "pytest", f"{Path(__file__).with_name('ray_scenarios.py')}", "-k", scenario]
-    run = subprocess.run(command, cwd=ROOT, env=os.environ | {"RAY_USAGE_STATS_ENABLED": "0"}, timeout=900, check=False)
+    run = subprocess.run(command, cwd=ROOT, env=os.environ | quiet, timeout=900, check=False)
     assert run.returncode == 0
