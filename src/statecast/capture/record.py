@@ -98,6 +98,7 @@ class Route:
     headers: Mapping[str, str] = field(default_factory=dict)  # Each header argument's lower-case name on the wire.
     inner_query: frozenset[str] = frozenset()  # Query keys that only a style sends, and no caller.
     address: str = ""  # The template as the application spells it, if that is not the plain one.
+    kin: tuple[str, ...] = ()  # The collections that a rules file joins it with, or its own alone if that is split off.
 
     @property
     def key(self) -> RouteKey:

@@ -66,8 +66,8 @@ class FieldRule(NamedTuple):
     takes_store: bool
 
 
-class Regrouping(NamedTuple):
-    """Read routes that show one type, or one that shows a type of its own."""
+class Kin(NamedTuple):
+    """Collections whose lists and items show one type, which those of no other kin show."""
 
     templates: tuple[str, ...]
     line: int
@@ -83,8 +83,7 @@ class Rules:
         self._tools: list[ToolRule] = []
         self._types: list[TypeRule] = []
         self._fields: list[FieldRule] = []
-        self._joins: list[Regrouping] = []
-        self._splits: list[Regrouping] = []
+        self._kins: list[Kin] = []
         self._starts: list[Callable[..., Any]] = []
         self._functions: dict[RouteRule | FieldRule, Callable[..., Any]] = {}
 
@@ -174,12 +173,12 @@ class Rules:
         return path
 
     def join(self, collection: str, *others: str) -> None:
-        """Tells the learner that these types are one, which takes the first one's name."""
-        self._joins.append(Regrouping(tuple(map(_template, (collection, *others))), self._line()))
+        """Tells the learner that the lists and items of these collections show one type."""
+        self._kins.append(Kin(tuple(map(_template, (collection, *others))), self._line()))
 
-    def split(self, path: str) -> None:
-        """Tells the learner that the reads at this path and below show a type of their own."""
-        self._splits.append(Regrouping((_template(path),), self._line()))
+    def split(self, *collections: str) -> None:
+        """Tells the learner that each of these collections has a type of its own."""
+        self._kins += [Kin((_template(collection),), self._line()) for collection in collections]
 
     def _address(self, method: str, path: str, operation: str | None) -> Address:
         if not isinstance(method, str) or method.upper() not in _METHODS:

@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from statecast.capture import Capture, Record, Route, blank_template, match_template
 from statecast.capture.names import query_arguments, tool_names, unused_tool_name
 from statecast.capture.routes import build_routes
-from statecast.rulesfile.declarations import Address, RouteRule
+from statecast.learn.observe.survey.places import stem_of
+from statecast.rulesfile.declarations import Address, Kin, RouteRule
 from statecast.rulesfile.program import Program
 
 _TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -36,7 +37,22 @@ def rerouted(program: Program, capture: Capture) -> Capture:
             if any(other.tool == tool.name for other in routes):
                 raise program.error(tool.address.line, f"another tool is already called {tool.name}")
             routes[routes.index(route)] = replace(route, tool=tool.name)
+    for kin in rules._kins:
+        routes = _with_kin(program, routes, kin)
     return replace(capture, routes=tuple(routes))
+
+
+def _with_kin(program: Program, routes: list[Route], kin: Kin) -> list[Route]:
+    members: list[Route] = []
+    for template in kin.templates:
+        stems = stem_of(template), stem_of(template) + "/{}"
+        reads = [route for route in routes if not route.changes_state and stem_of(route.template) in stems]
+        if not reads:
+            raise program.error(kin.line, f"no record reads {template} or one of its items")
+        if any(route.kin for route in reads):
+            raise program.error(kin.line, f"an earlier line already joins or splits {template}")
+        members += reads
+    return [replace(route, kin=kin.templates) if route in members else route for route in routes]
 
 
 def route_at(program: Program, routes: list[Route] | tuple[Route, ...], address: Address) -> Route:

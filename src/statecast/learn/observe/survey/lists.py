@@ -64,6 +64,8 @@ def _list_place(draft: Draft, route: Route, answered: Answered, pointers: dict[i
 
 def _joined(draft: Draft, place: Place) -> bool:
     """A list is of a type when it is at the type's path, shows its entities, or has its name and shape."""
+    if draft.is_kin_to(place.route) is False:
+        return False
     stem, own = stem_of(place.route.template), stem_of(draft.name)
     place.answered = _without_summaries(place, draft.id_pointers)
     objects = [found for record, _ in unprojected(place.answered)[:20] for found in place.objects(record)[:50]]

@@ -44,8 +44,16 @@ class Draft:
         sample = self.pool.get(self.id_of(found) or "")
         return sample is not None and shapes.resembles(found, sample, self.id_pointers[0])
 
+    def is_kin_to(self, route: Route) -> bool | None:
+        """Whether a rules file says that the route shows this type. None leaves it to the evidence."""
+        kins = {place.route.kin for place in self.places}
+        is_split_off = any(len(kin) == 1 for kin in kins)
+        return route.kin in kins if kins and (route.kin or is_split_off) else None
+
     def shows_in(self, route: Route, objects: list[dict[str, Json]]) -> bool:
         """Whether another route's objects are entities of this type, by more agreement than chance would give."""
+        if (is_kin := self.is_kin_to(route)) is not None:
+            return is_kin
         if route.sparse:
             return False  # A style made its path up, from the type.
         overlapping = [found for found in objects if self.id_of(found) in self.pool]
