@@ -7,6 +7,7 @@ from pathlib import Path
 from fidelity import floors, page
 from fidelity.recordings import THIN, add, stored
 from fidelity.scoring import PROGRAM, probe, shares, tally
+from fidelity.steps import steps_in
 
 COLUMNS = ("usable", "equal", "close", "declined", "flagged", "knock-on", "wrong", "uncertain")
 
@@ -34,8 +35,10 @@ def add_capture(parser, name, capture):
     suffixes = tuple(aid.suffix for aid in page.AIDS if aid.suffix)
     if not name.endswith(suffixes) or name.rpartition("_")[0] not in stored():
         parser.error(f"{name} is not a stored recording's name followed by one of {', '.join(suffixes)}")
-    if not Path(capture).is_file():
-        parser.error(f"{capture} is not a file")
+    try:
+        steps_in(Path(capture))[0]
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        parser.error(f"{capture} is not a HAR file that the scorer can read: {error!r}")
     add(name, capture)
 
 
