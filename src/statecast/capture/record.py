@@ -175,6 +175,8 @@ def match_template(template: str, path: str) -> tuple[str, ...] | None:
 
 def fill_template(template: str, values: tuple[str, ...]) -> str:
     """The path with these decoded values for the template's parameters."""
+    if "{" not in template:
+        return template
     rest = iter(values)
     return _PARAMETER.sub(lambda found: quote(next(rest), safe="/:@" if found[2] else ":@"), template)
 

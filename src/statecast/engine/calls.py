@@ -49,7 +49,9 @@ def route_for(routes: Iterable[Route], request: Request) -> Route | None:
         and (values := match_template(route.template, request.path)) is not None
         and _is_for(route, request.operation)
     ]
-    return min(fits, key=lambda fit: sum(map(len, fit[1])))[0] if fits else None
+    if len(fits) > 1:
+        return min(fits, key=lambda fit: sum(map(len, fit[1])))[0]
+    return fits[0][0] if fits else None
 
 
 def _is_for(route: Route, operation: str | None) -> bool:
@@ -71,7 +73,7 @@ def request_of(route: Route, call: Call) -> Request:
 
 def respelled(model: Model, state: State, call: Call) -> Call:
     """Agents send path values both plain and percent-encoded. A value is decoded once, unless it is known as it is."""
-    if not any("%" in value for value in call.path):
+    if "%" not in "".join(call.path):
         return call
     route = model.routes[call.tool]
     known = {value for record in route.records for value in recorded_call(route, record).path}

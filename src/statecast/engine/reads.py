@@ -40,7 +40,7 @@ def read(model: Model, state: State, call: Call) -> Result:
         return replay(model, state, call, "the state does not answer these arguments")
     if view.doubts:
         result.guessing(raised(view.doubts, state), model.strict)
-    return result.labelled(is_unsettled(model, state, view.type))
+    return result.labelled(is_unsettled(model, state, view.type)) if view.type in model.doubts else result
 
 
 def is_unsettled(model: Model, state: State, type_: str) -> bool:
@@ -65,7 +65,7 @@ def _read_item(model: Model, state: State, view: ItemView, call: Call) -> Result
     type_ = model.types[view.type]
     if entity := locate(state, view.type, view.addresses, call):
         result = show_item(model, state, view, call, entity, query)
-        return result.labelled(type_.is_document and _is_unwritten(model, state, view, call))
+        return result.labelled(_is_unwritten(model, state, view, call)) if type_.is_document else result
     if type_.is_document or (line_of(call) in view.unheld and not _has_created(model, state, view.type)):
         return None
     where = where_of(view.addresses[0], call)
@@ -129,8 +129,12 @@ def show_item(model: Model, state: State, view: ItemView, call: Call, entity: En
         if type_.is_document
         else {"source": "state", "view": "item", "type": view.type, "collection": collection, "id": entity.key[-1]}
     )
-    result = Result.like(record, body, provenance, line is not None).labelled(entity.is_stale)
-    return result.guessing(view.projection.guesses(fields, reader.uncertain_so_far(entity), view.pointer), model.strict)
+    result, uncertain = Result.like(record, body, provenance, line is not None), reader.uncertain_so_far(entity)
+    if uncertain or view.projection.usual or view.projection.untested:
+        result.labelled(entity.is_stale).guessing(
+            view.projection.guesses(fields, uncertain, view.pointer), model.strict
+        )
+    return result
 
 
 def _read_list(model: Model, state: State, view: ListView, call: Call) -> Result | None:
@@ -171,8 +175,11 @@ def is_listed(model: Model, state: State, type_: EntityType, where: Where, hidde
 
 
 def equalities(query: Query) -> Where:
-    plain = (each for each in query.conditions if each.operator == "eq" and len(each.texts) == len(each.columns) == 1)
-    return tuple((each.columns[0].pointer, each.texts[0]) for each in plain if each.columns[0].entry is None)
+    found = []
+    for columns, operator, texts in query.conditions:
+        if operator == "eq" and len(texts) == len(columns) == 1 and columns[0].entry is None:
+            found.append((columns[0].pointer, texts[0]))
+    return tuple(found)
 
 
 def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed | None:
@@ -213,7 +220,9 @@ def _page(model: Model, reader: Reader, view: ListView, call: Call, query: Query
     """None where the state cannot tell what the list holds, or a recording tells it better."""
     state, where = reader.state, where_of(view.address, call)
     hidden_too = not view.habits.hides(query)
-    if not (view.envelopes and is_listed(model, state, model.types[view.type], where + equalities(query), hidden_too)):
+    type_ = model.types[view.type]
+    is_all_held = type_.covers.get(frozenset())
+    if not (view.envelopes and (is_all_held or is_listed(model, state, type_, where + equalities(query), hidden_too))):
         return None
     page = view.habits.run_on_state(call, reader, view.type, where, query)
     untouched = _is_unordered(view, page, query) and line_of(call) in view.lines and not state.history.called
@@ -240,6 +249,8 @@ def _has_doubtful_members(view: ListView, page: Page, query: Query) -> bool:
     if query.rivals and len(narrowed(page.reader, page.matched, query.rivals)) < len(page.matched):
         return True
     reader, habits = page.reader, view.habits
+    if view.type not in reader.doubts and not reader.state.tables[view.type].by_guess:
+        return False
     conditions = [*query.conditions, *([habits.shows_only] if habits.shows_only and habits.hides(query) else [])]
     keys = query.sort or (habits.order.keys if habits.order and not view.counts_only else ())
     order = [key.column.pointer for key in keys[:1] if key.column]

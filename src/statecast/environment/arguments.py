@@ -60,6 +60,8 @@ def _query_value(name: str, value: Json) -> Json:
 
 
 def _text(name: str, value: Json) -> str:
+    if (type(value) is int and 0 <= value < 2**63) or (type(value) is str and value.isascii() and len(value) < 99):
+        return str(value)  # The usual case needs none of the checks below.
     if not isinstance(value, str | int | float):
         raise Refusal("invalid_argument", f"{name} must be given, as a string, a number or a boolean.")
     if found := flaw(value):

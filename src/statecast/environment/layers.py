@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from statecast.capture import Route
@@ -80,13 +80,16 @@ def result_of(reply: Reply, results: Sequence[Result]) -> Result:
     """A style's reply, with the provenance of the first plain call that went into it."""
     first = results[0] if results else Result(reply.status, None, {"source": "state"})
     stale = reply.stale or any(map(_is_stale, results[1:]))
-    return replace(
-        first,
+    return Result(
         status=reply.status,
         body=reply.body,
         provenance=first.provenance | {"stale": True} if stale and not _is_stale(first) else first.provenance,
         content_type=reply.content_type,
         is_json=reply.is_json,
+        record=first.record,
+        exact=first.exact,
+        total=first.total,
+        limit=first.limit,
         location=reply.location,
         uncertain=reply.uncertain,
         headers=tuple(reply.headers.items()),

@@ -41,6 +41,8 @@ def as_number(text: str) -> float | None:
 
 
 def _equal(value: Json, text: str) -> bool:
+    if type(value) is str:
+        return value == text
     if isinstance(value, bool):
         return text.lower() in (("true", "1") if value else ("false", "0"))
     return value == (as_number(text) if isinstance(value, int | float) else text)  # type: ignore[no-any-return]
@@ -100,6 +102,20 @@ class Condition(NamedTuple):
                         return self.operator not in NEGATIONS
         return self.operator in NEGATIONS
 
+    def among(self, reader: Reader, entities: list[Entity]) -> list[Entity]:
+        """Those for which it holds. The commonest filter, a stored field that equals a text, takes a short way."""
+        name = self.columns[0].pointer[0] if len(self.columns) == 1 == len(self.columns[0].pointer) else None
+        if (
+            not (self.operator == "eq" and isinstance(name, str) and entities)
+            or name in reader.derived[entities[0].type]
+        ):
+            return [entity for entity in effort.paced(entities) if self.holds(reader, entity)]
+        return [
+            entity
+            for entity in effort.paced(entities)
+            if (value in self.texts if type(value := entity.fields.get(name)) is str else self.holds(reader, entity))
+        ]
+
     def describe(self) -> str:
         return f"{' or '.join(map(Column.describe, self.columns))} {self.operator} {', '.join(map(quoted, self.texts))}"
 
@@ -116,7 +132,7 @@ class SortKey(NamedTuple):
         if not (values := self.column.values(reader, entity)):
             return 3 if self.nulls_last else 0, 0
         value = values[0]
-        if isinstance(value, int | float):
+        if isinstance(value, (int, float)):
             return 1, value
         if clock := read_clock(value):
             return 1, clock[0]

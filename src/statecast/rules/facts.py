@@ -30,6 +30,8 @@ class Call(NamedTuple):
     operation: str | None = None  # Where one URL has several.
 
     def get(self, source: Source) -> Json:
+        if source[0] == "path" and len(source) == 2 and type(index := source[1]) is int and index < len(self.path):
+            return self.path[index]  # Nearly every call asks for this.
         return at(getattr(self, str(source[0])), source[1:])
 
 

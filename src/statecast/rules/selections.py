@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cmp_to_key
 from itertools import accumulate, chain, islice
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from statecast.rules.conditions import Condition, Order, SortKey
 from statecast.rules.links import Reader
@@ -16,8 +16,7 @@ from statecast.state import Entity, State, Where, digests, effort
 _BLOCK = 512
 
 
-@dataclass(frozen=True, slots=True)
-class Arrangement:
+class Arrangement(NamedTuple):
     """Which entities, and in what order: by the last of `orders`, with ties left as the one before put them."""
 
     conditions: tuple[Condition, ...] = ()
@@ -26,7 +25,7 @@ class Arrangement:
 
     def of(self, reader: Reader, entities: list[Entity]) -> list[Entity]:
         for condition in self.conditions:
-            entities = [entity for entity in effort.paced(entities) if condition.holds(reader, entity)]
+            entities = condition.among(reader, entities)
         for order in self.orders:
             entities = order.arrange(reader, entities)
         return entities[::-1] if self.backwards else entities

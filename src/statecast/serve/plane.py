@@ -19,7 +19,7 @@ MESSAGE_SIZE = 2 * limits.STATE_SIZE
 """Room for the largest state in base64, or written with spaces."""
 
 _BASE64_STEP = 128 * limits.KIB
-_NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/=\x80-\U0010ffff]")
+_NOT_BASE64 = re.compile(r"[\x00-*,\-.:-<>-@\[-`{-\x7f]")  # Within ASCII. Any other character is an error.
 _FORMAT_POINTER = re.compile(
     r"(/(format|state_evidence_id|types|entities|documents)"
     r"(/\d+(/(type|collection|id|fields|view_fields|record_ordinals|path|value))?)?(?=/|$))?"

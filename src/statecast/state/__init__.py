@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import product
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import orjson
@@ -33,6 +34,7 @@ Where: TypeAlias = tuple[tuple[Attribute, str], ...]
 WHOLE: frozenset[Pointer] = frozenset({()})
 """The uncertainty of an entity of which nothing is sure."""
 
+_position = attrgetter("position")
 _ROW_PUNCTUATION = len('{"type":"","collection":"","id":"","fields":},')
 
 
@@ -62,7 +64,7 @@ class Entity(NamedTuple):
     @property
     def size(self) -> int:
         """At least the bytes of its stored row. A path spells a byte in three at most."""
-        key = sum(3 * len(part.encode()) for part in self.key[:-1]) + len(orjson.dumps(self.key[-1]))
+        key = 3 * len("".join(self.key[:-1]).encode()) + len(orjson.dumps(self.key[-1]))
         citations = 21 + 7 * len(self.ordinals) if self.ordinals else 0
         citations += 15 + 2 * len(orjson.dumps(list(self.uncertain))) if self.uncertain else 0
         return len(orjson.dumps(self.fields)) + 2 * len(self.type) + key + citations + _ROW_PUNCTUATION
@@ -151,6 +153,8 @@ class State:
     def find(self, type_: str, where: Where = ()) -> list[Entity]:
         """The entities that have every one of these values, in order of position."""
         layout, rows, index, _, _ = self.tables[type_]
+        if len(where) == layout.key_length == 1 and where[0][0] == 0:
+            return [entity] if (entity := rows.get((where[0][1],))) else []
         parts = {attribute: text for attribute, text in where if isinstance(attribute, int)}
         if len(parts) == layout.key_length:
             entity = rows.get(tuple([parts[part] for part in range(layout.key_length)]))
@@ -182,9 +186,9 @@ class State:
             return len(table.rows)
         if len(where) == 1 and where[0][0] in table.layout.indexed:
             return len(table.by_value.get(where[0]) or ())
-        return (
-            self._totals(type_, where, None).entities if self.has_many(type_, where) else len(self.find(type_, where))
-        )
+        if table.revision and self.has_many(type_, where):
+            return self._totals(type_, where, None).entities
+        return len(self.find(type_, where))
 
     def sum_of(self, type_: str, where: Where, name: str) -> float:
         """Of a field's numbers. A few are added in order, as an application would, and many exactly."""
@@ -287,10 +291,6 @@ _Groups: TypeAlias = "HashTrieMap[tuple[str, ...], _Totals]"
 def _amount(entity: Entity | None, name: str | None) -> Json:
     value = entity.fields.get(name) if entity and name else None
     return value or None if kind_of(value) == "number" else None
-
-
-def _position(entity: Entity) -> int:
-    return entity.position
 
 
 def _map(pairs: Iterable[tuple[_Entry, Any]]) -> HashTrieMap[_Entry, Any]:

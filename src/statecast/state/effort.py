@@ -126,7 +126,7 @@ def _stretches(elements: list[Json]) -> Iterator[bytes]:
 
 def copied(value: Json, depth: int = _DEEPEST_LIST) -> Json:
     """The same as `clone`."""
-    if not (depth and _is_long_work() and isinstance(value, dict | list)):
+    if not (depth and METER.get() and _is_long_work() and isinstance(value, dict | list)):
         return clone(value)
     if isinstance(value, dict):
         return {name: copied(member, depth - 1) for name, member in value.items()}

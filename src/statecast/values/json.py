@@ -78,7 +78,7 @@ def flaw(value: Json, depth: int = limits.NESTING) -> tuple[tuple[str, ...], str
     """The place and the cause of the first thing in `value` that a state could not write back as it is."""
     if isinstance(value, str):
         return None if value.isascii() or _encodable(value) else ((), "text with a lone surrogate")
-    if value is None or isinstance(value, bool):
+    if value is None:
         return None
     if isinstance(value, int):
         return None if -(2**63) <= value < 2**64 else ((), "an integer beyond 64 bits")

@@ -7,6 +7,7 @@ import re
 from calendar import timegm
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -48,14 +49,12 @@ _LAYOUTS = (
 )
 
 
+@cache  # Compiling all of them would add a thirtieth to every launch.
 def _pattern(layout: str) -> re.Pattern[str]:
     pieces = re.split(r"\{(\w+)(?::02)?\}", layout)
     literals = map(re.escape, pieces[::2])
     slots = [f"(?P<{part}>{_PARTS[part]})" for part in pieces[1::2]]
     return re.compile("".join(a + b for a, b in zip(literals, [*slots, ""], strict=True)), re.ASCII)
-
-
-_PATTERNS = {layout: _pattern(layout) for layout in _LAYOUTS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +92,8 @@ class LayoutFormat:
 
 
 def read_layout(text: str) -> tuple[float, LayoutFormat] | None:
-    for layout, pattern in _PATTERNS.items():
-        if found := pattern.fullmatch(text):
+    for layout in _LAYOUTS:
+        if found := _pattern(layout).fullmatch(text):
             parts = found.groupdict()
             zone, fraction, day = parts.get("zone", ""), parts.get("fraction", ""), parts["day"]
             try:
