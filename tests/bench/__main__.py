@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from bench import core, fairness, figures, learning, release, servers
+from bench import core, fairness, figures, handlers, learning, release, servers
 
 ROWS = {
     "learning": learning.each_capture,
@@ -16,6 +16,7 @@ ROWS = {
     "release": release.calls,
     "calls": core.calls,
     "size": core.size,
+    "handlers": handlers.figures,
     "memory": core.memory,
     "stdio": servers.stdio,
     "http": servers.http,

@@ -106,7 +106,7 @@ def test_the_failure_that_most_others_follow_from_comes_first(check):
 
 def test_a_list_with_other_members_is_told_by_their_ids(check):
     text = check(RULES.replace("return 200, store.all(BOOKS)", "return 200, store.all(BOOKS)[:3]"))[1]
-    assert "[each id]: the rules give 3 elements [1, 2, 3], and the application gave 4" in text
+    assert "[each id]: the rules give 3 elements [1,2,3], and the application gave 4" in text
 
 
 def test_the_check_tries_calls_like_the_recorded_ones(check):

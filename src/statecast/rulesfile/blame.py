@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from statecast.gate.evidence import Difference
@@ -191,25 +191,31 @@ class Blame:
         """The refutations that follow from no earlier one, each with those that follow from it. The largest first."""
         roots: list[Refutation] = []
         for refutation in self.refutations:
-            if root := next((root for root in roots if self._follows(refutation, root)), None):
+            causes = [root for root in roots if self._needs_lost_write(refutation, root)]
+            if root := next(chain(causes, (root for root in roots if _is_like(refutation, root))), None):
                 root.followers.append(refutation)
             else:
                 roots.append(refutation)
         return sorted(roots, key=lambda root: -len(root.followers))
 
-    def _follows(self, later: Refutation, root: Refutation) -> bool:
+    def _needs_lost_write(self, later: Refutation, root: Refutation) -> bool:
         first = later.differences[0] if later.differences else None
         for earlier in (root, *root.followers):
             step = earlier.step
             is_lost = self._is_write(step) and not (step.result and step.result.status == step.record.status)
             if is_lost and self._subjects(later.step, first) & self.mentions[step.record]:
                 return True
-        if not (first and root.differences):
-            return later.line == root.line and not first and not root.differences
-        for found in islice(root.differences, 20):
-            if _name(found.pointer) == _name(first.pointer) and (found[1:] == first[1:] or later.line == root.line):
-                return first.pointer != ("status",) or later.line == root.line
         return False
+
+
+def _is_like(later: Refutation, root: Refutation) -> bool:
+    if not (later.differences and root.differences):
+        return later.line == root.line and not later.differences and not root.differences
+    first = later.differences[0]
+    for found in islice(root.differences, 20):
+        if _name(found.pointer) == _name(first.pointer) and (found[1:] == first[1:] or later.line == root.line):
+            return first.pointer != ("status",) or later.line == root.line
+    return False
 
 
 def changed_by(step: Step) -> list[tuple[str, Key]]:
