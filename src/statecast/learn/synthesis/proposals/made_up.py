@@ -158,9 +158,14 @@ def revisions(field: Field) -> Iterator[Rule]:
         and text != text_of(at(step.before, field.pointer))
     }
     tools = {step.route for step in field.study.steps if step.record in starts}
+    # A run of writes to one entity is as well explained by a counter of its own.
+    is_one_run = len({step.key for step in field.study.steps if step.record in starts}) == 1 and (
+        len(counts := [field.study.writes_up_to[record] for record in starts]) > max(counts) - min(counts)
+    )
     if (
         len(starts) > 2
         and len(tools) > 1
+        and not is_one_run
         and len(set(starts.values())) == 1
         and all(e.step.record in starts for e in field.examples)
     ):
