@@ -55,7 +55,9 @@ class Effects:
         return mentions(self.head, shape.noun[-1:])
 
     def _says(self, verbs: frozenset[str] | set[str]) -> bool:
-        return not verbs.isdisjoint(self.said)
+        """After the first word, a type's name is no verb: `likePost` posts nothing."""
+        nouns = {word for shape in self.named for word in shape.noun}
+        return not verbs.isdisjoint({*self.said[:1], *set(self.said) - nouns})
 
     def _each(self) -> Pointer | None:
         """The argument whose elements are calls of their own."""
@@ -138,7 +140,8 @@ class Effects:
             found = leaves(unaliased(call.value))
             named = (value for pointer, value in found if not pointer or vocabulary.is_id_name(str(pointer[-1])))
             ids = [shape.plain_id(value) for value in named if type(value) in (str, int)]
-            ids = [id_ for id_ in ids if self.sightings.of(shape, id_) or self._names(shape)]
+            is_promised = self._names(shape) and self._says(vocabulary.CREATES)  # Any other may answer a count.
+            ids = [id_ for id_ in ids if self.sightings.of(shape, id_) or is_promised]
         return [id_ for id_ in ids if self.sightings.is_new(shape, id_, call)]
 
     def _selectors(self, shape: Shape) -> Iterator[Selector]:

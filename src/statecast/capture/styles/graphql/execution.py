@@ -255,7 +255,9 @@ class Execution:
         """The recorded failure that a plain rejection stands for, in this root field's own wording if it has one."""
         alike = [failure for failure in self.api.failures if failure.plain_status == reply.status]
         own = [failure for failure in alike if failure.root == key]
-        exact = [failure for failure in (*own, *alike) if failure.body == reply.body]
+        # As it was recorded, since an error often quotes more of its call than can be reworded for certain.
+        wording = reply.record.answer if reply.record and not reply.record.succeeded else reply.body
+        exact = [failure for failure in (*own, *alike) if failure.body == wording]
         if exact and exact[0].root == key:
             return exact[0]
         if reply.status == 404 and (own or (key[0] == "query" and exact and exact[0].body == {VALUE: None})):

@@ -40,6 +40,8 @@ def has_failed(call: Call) -> bool:
         return bool(call.errors or (call.field.fields and call.field.arguments))
     if value is False:
         return call.writes and not _PLAIN_VERBS.isdisjoint(singulars(call.field.name))
+    if isinstance(value, Shown) and value.get("data") is None and call.field.arguments:
+        return True
     return isinstance(value, Shown) and _is_error(value, 1 if call.writes else 0, call.writes)
 
 

@@ -174,6 +174,8 @@ class Inference:
     def _may_join(self, a: Shape, b: Shape) -> bool:
         if a is b or a.is_mixed or b.is_mixed or len(a.typenames | b.typenames) > 1:
             return False
+        if any(self._differ_in_number(member, b.members.get(name)) for name, member in a.members.items()):
+            return False
         ours, theirs = self.evidence[a], self.evidence[b]
         if ours.asked_by_id and theirs.asked_by_id and ours.asked_by_id.isdisjoint(theirs.asked_by_id):
             return False
@@ -183,6 +185,13 @@ class Inference:
         for key in ours.texts.keys() & theirs.texts.keys():
             (agreeing if ours.texts[key] == theirs.texts[key] else differing)[key[1]] += 1
         return all(count <= agreeing[name] for name, count in differing.items())
+
+    def _differ_in_number(self, a: Member, b: Member | None) -> bool:
+        """Whether one was seen to hold a list and the other an object, as `data` does in two kinds of envelope."""
+        if b is None or a.many == b.many:
+            return False
+        single = b.shape if a.many else a.shape
+        return single is not None and bool(self.evidence[self._find(single)].objects)
 
     def _entities(self) -> list[Shape]:
         return [shape for shape, seen in self.evidence.items() if identity_of(shape, seen.handles)]

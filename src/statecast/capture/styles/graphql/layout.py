@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from statecast.capture.record import Operation
 from statecast.capture.styles.graphql import vocabulary
@@ -154,6 +155,7 @@ class Layout:
 
     def _place_nested(self, owner: Shape, member: Member, listing: Listing, is_written: bool) -> None:
         item, wholes = listing.item, self.wholes[listing]
+        listing.direction = self._direction(listing)
         inverse = next((m for m in self._inverses(owner, member, item) if self._mirrors(listing, m)), None)
         if inverse and inverse.listing:
             listing.inverse = inverse.stored
@@ -182,6 +184,15 @@ class Layout:
         if not all(any(listing.inverse in fields for fields in life) for life in lives):
             existing = {id_ for id_, life in self.sightings.lives[owner].items() if not life[0].call.writes}
             listing.unseen_owners = existing - {moment.owner for moment in wholes}
+
+    def _direction(self, listing: Listing) -> int:
+        every = self.wholes[listing.item.listing] if listing.item.listing else {}
+        ranks = {at.epoch: {id_: n for n, id_ in enumerate(whole.ids)} for at, whole in every.items() if not at.query}
+        directions = set()
+        for moment, whole in self.wholes[listing].items() if ranks else ():
+            rank = ranks[min(ranks, key=lambda epoch: abs(epoch - moment.epoch))]
+            directions |= {1 if a < b else -1 for a, b in pairwise(rank[id_] for id_ in whole.ids if id_ in rank)}
+        return sum(directions) if directions else 1
 
     @staticmethod
     def _inverses(owner: Shape, member: Member, item: Shape) -> Iterator[Member]:

@@ -76,7 +76,8 @@ class Reader:
             return Rows(own.rows, own.is_sure and owner.id not in listing.unseen_owners)
         every = self.rows(listing.item.listing)
         is_sure = every.is_sure and not any(is_guessed(row, listing.inverse) for row in every.rows)
-        return Rows([row for row in every.rows if _names(row.fields.get(listing.inverse, MISSING), owner.id)], is_sure)
+        rows = [row for row in every.rows if _names(row.fields.get(listing.inverse, MISSING), owner.id)]
+        return Rows(rows[:: listing.direction or 1], is_sure and (listing.direction != 0 or len(rows) < 2))
 
     def page(self, listing: Listing, asked: Asked, found: Rows) -> tuple[Page, bool]:
         """With whether it is sure: nothing that decides it is a guess, and every possible database would agree."""

@@ -79,6 +79,8 @@ class Renderer:
         if isinstance(held, list):
             found = [(index, self._resolved(member.shape, element)) for index, element in enumerate(held)]
             kept = [(index, element) for index, element in found if element is not MISSING]
+            if len(kept) < len(held):  # A page that lost an entity would take in another.
+                self.uncertain.append(here)
             return [self.value(member, selected, e, (*here, n), _under(doubts, i)) for n, (i, e) in enumerate(kept)]
         held = self._resolved(member.shape, held)
         if isinstance(held, Row | Wrapper | dict):

@@ -144,6 +144,7 @@ class Listing:
     places: tuple[Names, ...]  # Of the entities. Empty for a field that only counts them.
     endpoint: Endpoint | None = None  # None when the owner holds the ids, or the entities hold the owner's.
     inverse: str = ""  # The stored field by which each entity names its owner.
+    direction: int = 1  # Against the list of all: 1 in its order, -1 in the reverse, and 0 in another.
     unseen_owners: set[Json] = field(default_factory=set)  # Those whose lists may lack entities with no known owner.
     arguments: set[str] = field(default_factory=set)
     passed: set[str] = field(default_factory=set)  # The arguments that do not mean what their words say.
