@@ -99,6 +99,16 @@ async def test_a_redirect_after_a_write_leads_to_the_copy(status, origin):
         assert len((await http.delete("/app/api/jobs/3", follow_redirects=True)).json()) == 5
 
 
+def test_a_write_may_always_lead_back_to_its_list():
+    class ToTheList(Redirecting):
+        def record(self, action, id_, fields, status, answer):
+            super().record(action, id_, fields, status, answer if action in ("list", "read") else None)
+
+    episode = ToTheList().episode()
+    assert episode.request("POST", "/api/jobs", NEW).location == f"{ORIGIN}/api/jobs"
+    assert sure(episode.request("GET", "/api/jobs/6")) == {"id": 6, **NEW}
+
+
 def test_a_redirect_to_the_login_page_is_no_success():
     capture = Capture().get("/api/jobs", [job(1)]).post("/api/jobs", NEW, None, 303, location="/login?next=/api/jobs")
     assert styles_of(capture.get("/api/jobs", [job(1)])) == []

@@ -1,7 +1,10 @@
 """Overrides, forms, patches and bare arrays."""
 
+import json
+
 import pytest
 from builder import Capture
+from serve.harness import hosted
 from styles.jobs import NEW, Jobs, job, refusal, styles_of, sure
 
 OVERRIDES = {
@@ -89,6 +92,28 @@ def test_a_forms_array_is_one_even_with_one_element(spelling):
     assert sure(created, 201) == {"id": 6, **NEW, "tags": ["green"]}
 
 
+@pytest.mark.anyio
+async def test_the_text_beside_a_file_is_learned_and_may_be_json():
+    class Uploading(Jobs):
+        def made(self, id_, fields):
+            return {"id": id_, **fields, "photo": f"{fields['title'][:4]}.png"}
+
+        def record(self, action, id_, fields, status, answer):
+            if action != "create":
+                return super().record(action, id_, fields, status, answer)
+            parts = [("data", json.dumps(fields)), (f'photo"; filename="{answer["photo"]}', "PNG")]
+            self.post(self.url(), multipart(parts), answer)
+            return self.sent_as("multipart/form-data; boundary=cut")
+
+    environment = Uploading().session().load()
+    assert environment.capture.unmodelled == {"file upload": 3}
+    async with hosted(environment) as http:
+        files = {"photo": ("hedge.png", b"\x89PNG")}
+        created = await http.post("/app/api/jobs", data={"data": json.dumps(NEW)}, files=files)
+        assert created.json() == {"id": 6, **NEW, "photo": "hedge.png"}
+        assert "must hold a JSON" in (await http.post("/app/api/jobs", data={"data": "{"}, files=files)).text
+
+
 def test_a_form_past_a_limit_or_at_odds_with_itself_is_refused():
     episode = Formed("job[{}]").episode()
     assert "may nest 32" in refusal(episode.request, "POST", "/api/jobs", {"job" + "[a]" * 40: "x"})
@@ -151,6 +176,40 @@ def test_a_json_patch_that_is_malformed_unmet_or_too_large_changes_nothing():
     }.items():
         assert cause in refusal(episode.request, "PATCH", "/api/jobs/1", [first, *operations])
     assert episode.get() == before
+
+
+def test_a_json_patch_may_create():
+    def patch(fields):
+        return [{"op": "add", "path": f"/fields/{name}", "value": value} for name, value in fields.items()]
+
+    class Building(Jobs):
+        def made(self, id_, fields):
+            return {"id": id_, "fields": fields}
+
+        def changed(self, job, fields):
+            return job | {"fields": job["fields"] | fields}
+
+        def record(self, action, id_, fields, status, answer):
+            super().record(action, id_, fields and patch(fields), status, answer)
+            if fields:
+                self.sent_as("application/json-patch+json")
+
+    episode = Building().episode()
+    assert sure(episode.request("POST", "/api/jobs", patch(NEW)), 201) == {"id": 6, "fields": NEW}
+    assert sure(episode.request("PATCH", "/api/jobs/6", patch({"points": 0})))["fields"] == NEW | {"points": 0}
+
+
+@pytest.mark.parametrize("removal", [{"points": None}, [{"op": "remove", "path": "/points"}]])
+@pytest.mark.parametrize("left", [{}, {"points": None}])
+def test_a_removed_member_is_absent_or_null_as_recorded(removal, left):
+    app = (Patched() if isinstance(removal, list) else Merged(merges=True)).session()
+    app.jobs[4] = {name: value for name, value in app.jobs[4].items() if name != "points"} | left
+    app.patch(app.url(4), removal, app.jobs[4])
+    app.sent_as(f"application/{'json' if isinstance(removal, list) else 'merge'}-patch+json")
+    app.look(4)
+    episode = app.load().episode()
+    for answer in (episode.request("PATCH", "/api/jobs/1", removal), episode.request("GET", "/api/jobs/1")):
+        assert {name: value for name, value in sure(answer).items() if name == "points"} == left
 
 
 class Merged(Jobs):

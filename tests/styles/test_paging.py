@@ -106,6 +106,44 @@ def test_a_tool_takes_the_cursor_and_refuses_a_made_up_one():
     assert "is no cursor of this list" in refusal(episode.call, "get_jobs", {"after": "nonsense"})
 
 
+def test_a_cursor_also_leads_back():
+    def url(text):
+        return f"{ORIGIN}/api/jobs?cursor={text.encode().hex()}"
+
+    class BothWays(Jobs):
+        def list(self):
+            jobs, here = [*self.jobs.values()], "/api/jobs"
+            for offset in range(0, len(jobs), 2):
+                following = url(f"p={jobs[offset + 1]['id']}") if offset + 2 < len(jobs) else None
+                previous = url(f"r=1&p={jobs[offset]['id']}") if offset else None
+                self.get(here, {"next": following, "previous": previous, "results": jobs[offset : offset + 2]})
+                here = following
+
+    episode = BothWays().episode()
+    episode.request("DELETE", "/api/jobs/2")
+    first = sure(episode.request("GET", "/api/jobs"))
+    second = episode.request("GET", first["next"]).body
+    assert (first["previous"], second["results"]) == (None, [job(4), job(5)])
+    assert sure(episode.request("GET", second["previous"])) == first
+
+
+def test_a_search_takes_its_cursor_in_the_body():
+    class Searched(Jobs):
+        def list(self):
+            jobs, cursor = [*self.jobs.values()], {}
+            for offset in range(0, len(jobs), 2):
+                token = CURSORS["opaque"](jobs[offset], offset) if offset + 2 < len(jobs) else None
+                page = {"results": jobs[offset : offset + 2], "next_cursor": token}
+                self.post("/api/jobs/search", {"page_size": 2} | cursor, page, 200)
+                cursor = {"start_cursor": token}
+
+    episode = Searched().episode()
+    episode.request("DELETE", "/api/jobs/2")
+    first = sure(episode.request("POST", "/api/jobs/search", {"page_size": 2}))
+    second = episode.request("POST", "/api/jobs/search", {"page_size": 2, "start_cursor": first["next_cursor"]})
+    assert sure(second) == {"results": [job(4), job(5)], "next_cursor": None}
+
+
 def test_a_token_that_does_not_lead_onward_is_no_cursor():
     page = {"items": [job(1), job(2)], "next_sync_token": "c2VlbiBhbGw"}
     assert styles_of(Capture().get("/api/jobs", page).get("/api/jobs?token=c2VlbiBhbGw", page)) == []

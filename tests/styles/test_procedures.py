@@ -16,6 +16,14 @@ DOTTED = {
 }
 CAMEL = {"list": "getAllJobs", "read": "getJob", "create": "addJob", "update": "editJob", "delete": "removeJob"}
 SNAKE = {"list": "jobs_list", "read": "jobs_get", "create": "jobs_new", "update": "jobs_set", "delete": "jobs_drop"}
+UNUSUAL = {
+    "list": "Jobs.All",
+    "read": "Jobs.One",
+    "create": "Jobs.Make",
+    "update": "Jobs.Change",
+    "delete": "Jobs.Kill",
+}
+SAVING = DOTTED | {"create": "job.save", "update": "job.save"}
 
 
 def by_name(id_, fields):
@@ -46,7 +54,15 @@ class Rpc(Jobs):
 
 
 @pytest.mark.parametrize(
-    ("names", "params"), [(DOTTED, by_name), (CAMEL, by_position), (SNAKE, by_name), (CAMEL, in_data)]
+    ("names", "params"),
+    [
+        (DOTTED, by_name),
+        (CAMEL, by_position),
+        (SNAKE, by_name),
+        (CAMEL, in_data),
+        (UNUSUAL, in_data),
+        (SAVING, by_name),
+    ],
 )
 def test_json_rpc_procedures_share_one_state(names, params):
     app = Rpc(names, params)
@@ -86,13 +102,36 @@ def test_a_stored_thing_with_a_method_and_params_is_no_procedure_call():
     assert styles_of(Capture().post("/api/hooks", hook, {"id": 1, **hook, "result": None})) == []
 
 
-class Trpc(Jobs):
-    def __init__(self, batched=False, superjson=False):
-        super().__init__()
-        self.batched, self.superjson = batched, superjson
+def test_a_procedure_that_saves_is_a_tool_to_create_and_one_to_update():
+    environment = Rpc(SAVING).session().load()
+    episode, (create, update) = environment.episode(), [tool.name for tool in environment.tools if "save" in tool.name]
+    assert sure(episode.call(create, {"body": NEW}))["result"] == {"id": 6, **NEW}
+    assert sure(episode.call(update, {"id": 4, "body": {"points": 0}}))["result"] == job(4, points=0)
 
-    def wrapped(self, value):
-        return {"json": value} if self.superjson else value
+
+def superjson(value):
+    return {"json": value}
+
+
+def devalue(value):
+    flat = []
+
+    def added(one):
+        if not isinstance(one, dict | list) and (known := [at for at, held in enumerate(flat) if held is one]):
+            return known[0]
+        flat.append(one)
+        position = len(flat) - 1
+        if isinstance(one, dict | list):
+            flat[position] = {k: added(v) for k, v in one.items()} if isinstance(one, dict) else [*map(added, one)]
+        return position
+
+    return "-1" if value is None else json.dumps((added(value), flat)[1], separators=(",", ":"))
+
+
+class Trpc(Jobs):
+    def __init__(self, batched=False, transformer=None):
+        super().__init__()
+        self.batched, self.wrapped = batched, transformer or (lambda value: value)
 
     def request(self, action, id_=None, fields=None):
         given = self.wrapped(by_name(id_, fields) or None)
@@ -113,9 +152,9 @@ class Trpc(Jobs):
 
 
 @pytest.mark.parametrize("batched", [False, True])
-@pytest.mark.parametrize("superjson", [False, True])
-def test_trpc_is_served_with_each_link_and_transformer(batched, superjson):
-    app = Trpc(batched, superjson)
+@pytest.mark.parametrize("transformer", [None, superjson, devalue])
+def test_trpc_is_served_with_each_link_and_transformer(batched, transformer):
+    app = Trpc(batched, transformer)
     episode = app.episode()
     assert sure(episode.request(*app.request("create", None, NEW))) == app.envelope({"id": 6, **NEW})
     assert sure(episode.request(*app.request("delete", 3))) == app.envelope({"ok": True})
@@ -142,11 +181,17 @@ def test_a_malformed_trpc_call_is_refused_with_its_cause():
     assert '"job.explode"' in refusal(episode.request, "GET", "/api/trpc/job.explode")
 
 
+@pytest.mark.parametrize("flat", [[[0]], [*([at + 1, at + 1] for at in range(60)), 0]])
+def test_a_devalue_input_that_holds_itself_or_unfolds_without_end_is_refused(flat):
+    episode = Trpc(transformer=devalue).episode()
+    assert refusal(episode.request, "POST", "/api/trpc/job.create", json.dumps(flat)).startswith("resource_constraint")
+
+
 def test_rest_that_wraps_its_answers_in_result_is_not_trpc():
     assert styles_of(Capture().get("/api/jobs", {"result": {"data": [job(1)]}})) == []
 
 
-@pytest.mark.parametrize("app", [Rpc(), Trpc(batched=True, superjson=True)])
+@pytest.mark.parametrize("app", [Rpc(), Trpc(True, superjson)])
 def test_each_procedure_is_a_tool(app):
     environment = app.session().load()
     assert {tool.name for tool in environment.tools} == {

@@ -14,6 +14,8 @@ from statecast.capture.reasons import Unusable
 from statecast.values import MISSING, Json, flaw
 
 FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
+_FILE_NAME = re.compile(rb'; *filename\*?="?([^";\r\n]+)')
 _GUARD = re.compile(rb"\xef\xbb\xbf|\s*(?:\)\]\}'?,?|while ?\(1\);|for ?\(;;\);|\{\} ?&&)")
 _CODECS = {"br": "Brotli", "zstd": "Zstandard"}
 
@@ -27,6 +29,7 @@ class Stored(NamedTuple):
     size: int = 0  # As the producer declares it.
     problem: str | None = None
     form: tuple[tuple[str, str], ...] = ()  # In place of `data`, when only a form's fields were saved.
+    has_file: bool = False  # Among those fields.
 
 
 class Body(NamedTuple):
@@ -109,7 +112,7 @@ def _parse_request(data: bytes, stored: Stored) -> Body:
     may_be_json = declares_json(stored.media_type) or data.lstrip().startswith((b"{", b"["))
     if may_be_json and (value := _json_in(data)) is not MISSING:
         return Body(value, is_json=True)
-    if stored.media_type == "multipart/form-data":
+    if stored.media_type == MULTIPART:
         return Body(_form(_parts(data)))
     text = _text_in(data, stored)
     if may_be_json and len(data) < stored.size:
@@ -144,18 +147,23 @@ def _form(fields: Iterable[tuple[str, str]]) -> Json:
     return form
 
 
+def has_file(stored: Stored) -> bool:
+    return stored.has_file or (stored.media_type == MULTIPART and _FILE_NAME.search(stored.data) is not None)
+
+
 def _parts(data: bytes) -> list[tuple[str, str]]:
-    """The fields of a multipart form. Its first line is the boundary, which the saved media type often lacks."""
-    fields = []
+    """The fields of a multipart form, where a file's name stands for the file. Files alone are no form."""
+    fields, files = [], 0
+    # The first line is the boundary, which the saved media type often lacks.
     boundary = data.lstrip().partition(b"\n")[0].strip()
     for part in data.split(boundary)[1:-1] if boundary.startswith(b"--") else ():
         # Some producers save the body with bare line feeds.
         newline = b"\r\n" if part.startswith(b"\r\n") else b"\n"
         head, _, value = part.partition(newline * 2)
-        if re.search(rb'; *filename\*?=(?!"")', head):
-            raise Unusable(reasons.UPLOAD)
+        if (file := _FILE_NAME.search(head)) and not (file[1] == b"blob" and opens_as_json(value)):
+            value, files = file[1], files + 1
         if name := re.search(rb'; *name="?([^";\r\n]*)', head):
             fields.append((_text_in(name[1], Stored()), _text_in(value.removesuffix(newline), Stored())))
-    if not fields:
-        raise Unusable(reasons.NOT_SAVED)
+    if len(fields) <= files:
+        raise Unusable(reasons.UPLOAD if files else reasons.NOT_SAVED)
     return fields

@@ -150,13 +150,15 @@ def _request_body(entry: Entry, request: dict[str, Json], headers: dict[str, str
             return Stored(problem=reasons.LARGE_REQUEST)
         return Stored(data, media_type, headers.get("content-encoding", "").lower(), size)
     if form := _pairs(post, "params"):
-        if any(_object(param).get("fileName") for param in post["params"]):
+        files = {_text(param.get("name")): _text(param.get("fileName")) for param in map(_object, post["params"])}
+        if all(files.values()):
             return Stored(problem=reasons.UPLOAD)
+        form = [(name, files[name] or value) for name, value in form]
         if sum(len(name) + len(value) for name, value in form) > limits.REQUEST_BODY:
             return Stored(problem=reasons.LARGE_REQUEST)
         if len(form) == 1 and not form[0][1] and form[0][0].startswith(("{", "[")):
             return Stored(form[0][0].encode(), media_type)
-        return Stored(media_type=media_type, form=tuple(form))
+        return Stored(media_type=media_type, form=tuple(form), has_file=any(files.values()))
     was_sent = size or post.get("_file") or _number(request.get("bodySize")) or "transfer-encoding" in headers
     return Stored(problem=reasons.NOT_SAVED if was_sent else None)
 

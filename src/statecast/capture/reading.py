@@ -86,7 +86,7 @@ def read_capture(
         secrets=redactor.places(),
         redacted=not keep_secrets,
         other_origins=origins[1:],
-        unmodelled=count_unmodelled(entries, kept, origins),
+        unmodelled=count_unmodelled(entries, origins),
     )
     return _made_plain(capture, Counter(capture.skipped))
 

@@ -164,13 +164,17 @@ class Outdated(Constraint):
 
     source: Source
     pointer: Pointer
+    is_next: bool = False  # The application wants the number that the write will give it.
 
     def broken(self, facts: Facts, held: Entity | None) -> bool:
-        sent = facts.get(self.source)
-        return held is not None and sent is not MISSING and text_of(sent) != text_of(at(held.fields, self.pointer))
+        if held is None or (sent := facts.get(self.source)) is MISSING:
+            return False
+        version = at(held.fields, self.pointer)
+        return text_of(sent) != text_of(version + 1 if self.is_next and type(version) is int else version)
 
     def describe(self) -> str:
-        return f"{name_source(self.source)} is not the entity's {format_pointer(self.pointer)}"
+        wanted = "one more than the" if self.is_next else "the"
+        return f"{name_source(self.source)} is not {wanted} entity's {format_pointer(self.pointer)}"
 
 
 @dataclass(frozen=True, slots=True)

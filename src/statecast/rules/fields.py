@@ -73,6 +73,17 @@ class Take(Rule):
 
 
 @dataclass(frozen=True, slots=True)
+class UnlessNull(Take):
+    """Null removes the field, as in a merge patch."""
+
+    def value(self, facts: Facts) -> Json:
+        return MISSING if (given := facts.get(self.source)) is None else given
+
+    def describe(self) -> str:
+        return f"{name_source(self.source)}, or left out for null"
+
+
+@dataclass(frozen=True, slots=True)
 class Convert(Take):
     conversion: str
 

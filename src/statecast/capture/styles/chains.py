@@ -18,14 +18,16 @@ _BACKWARDS = frozenset({"prev", "previous", "self", "current", "first"})
 
 
 class Carrier(NamedTuple):
-    """Where an answer gives the next cursor: a place in the body, a header, or `link` for that header's next URL."""
+    """Where an answer gives a cursor: a place in the body, a header, or `link` for a URL in that header."""
 
     place: Pointer | str
     is_url: bool
+    leads_back: bool = False
 
     def held(self, record: Record) -> Json:
         if self.place == "link":
-            return links_in(record.answer_headers.get("link", "")).get("next", MISSING)
+            links = links_in(record.answer_headers.get("link", ""))
+            return links.get("prev", links.get("previous", MISSING)) if self.leads_back else links.get("next", MISSING)
         return (
             record.answer_headers.get(self.place, MISSING)
             if isinstance(self.place, str)
@@ -81,15 +83,37 @@ def find_chains(pages: Sequence[Record], array: Pointer, size: str | None, moves
     return None
 
 
+def carriers_back(pages: Sequence[Record], chains: Chains) -> list[Carrier]:
+    """Those of a cursor to the page before, if it goes under the same key."""
+    found: dict[Carrier, None] = {}
+    for page in pages:
+        for place in _places(page, chains.array):
+            if place == "link" or not _words_of(place).isdisjoint({"prev", "previous"}):
+                held = Carrier(place, False, True).held(page)
+                found[Carrier(place, isinstance(held, str) and "?" in held, True)] = None
+    elsewhere = {value for page in pages for key, value in page.query if key != chains.key}
+    tokens = {carrier: {carrier.token(page, chains.key) for page in pages} - {None} for carrier in found}
+    with_urls = {carrier.place for carrier in found if carrier.is_url}
+    alike = [carrier for carrier in found if carrier.is_url or carrier.place not in with_urls]
+    return [carrier for carrier in alike if tokens[carrier] and tokens[carrier].isdisjoint(elsewhere)]
+
+
+def _places(page: Record, array: Pointer) -> list[Pointer | str]:
+    return [*(pointer for pointer, _ in leaves(put(page.answer, array, MISSING)) if array), *page.answer_headers]
+
+
+def _words_of(place: Pointer | str) -> set[str]:
+    return set(words(place if isinstance(place, str) else " ".join(map(str, place))))
+
+
 def _gave(carrier: Carrier, page: Record, key: str, sent: set[str]) -> bool:
     """An answer may also repeat the cursor that it was asked with."""
     return (token := carrier.token(page, key)) in sent and token != dict(page.query).get(key)
 
 
 def _carriers(page: Record, array: Pointer, is_named: bool) -> Iterator[Carrier]:
-    places: list[Pointer | str] = [pointer for pointer, _ in leaves(put(page.answer, array, MISSING))] if array else []
-    for place in [*places, *page.answer_headers]:
-        said = set(words(place if isinstance(place, str) else " ".join(map(str, place))))
+    for place in _places(page, array):
+        said = _words_of(place)
         is_onward = place == "link" or is_named or not said.isdisjoint(_CURSOR_WORDS)
         if is_onward and said.isdisjoint(_BACKWARDS) and (is_named or place != "etag"):
             held = Carrier(place, False).held(page)

@@ -1,5 +1,7 @@
 """Applying a JSON Patch or a merge patch to a value, which is left as it was."""
 
+from itertools import pairwise
+
 import orjson
 
 from statecast import limits
@@ -59,6 +61,24 @@ def merged(target: Json, patch: Json) -> Json:
         else:
             result[name] = merged(result.get(name), value)
     return result
+
+
+def built(patch: list[dict[str, Json]]) -> dict[str, Json]:
+    """What a patch makes of nothing, with each holder made as it is needed."""
+    touched(patch)
+    document: dict[str, Json] = {}
+    for operation in patch:
+        holder: Json = document
+        steps = _steps(operation["path"])
+        for step, following in pairwise(steps):
+            holder = holder.setdefault(step, [] if following == "-" else {}) if isinstance(holder, dict) else None
+        try:
+            _add(holder if operation["op"] == "add" else None, steps[-1], clone(operation.get("value")), operation)
+        except Unmet:
+            raise Refusal(
+                "invalid_body", f"a new entity has nothing at {quoted(operation['path'])}. Only add."
+            ) from None
+    return document
 
 
 def patched(target: dict[str, Json], patch: list[dict[str, Json]]) -> dict[str, Json]:

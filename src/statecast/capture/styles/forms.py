@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from statecast import limits
+from statecast.capture.exact import parse_exactly
 from statecast.capture.headers import FORMS
+from statecast.capture.reasons import Unusable
 from statecast.capture.record import Record, RouteKey
 from statecast.capture.styles.layer import Behind, Fitted, Reply, Request, RouteStyle, by_route
 from statecast.errors import Refusal
-from statecast.values import Json, flaw, kind_of, quoted, text_of
+from statecast.values import MISSING, Json, flaw, kind_of, quoted, text_of
 
 _NAME = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\])+)")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(\.\d{1,9})?", re.ASCII)
@@ -30,14 +32,16 @@ class _Habits(NamedTuple):
     repeated: frozenset[str]  # The fields that some call sent more than once.
     kinds: Mapping[str, str]  # By a member's name, the kind that answers show it as, if not text.
     furniture: frozenset[str]
+    encoded: frozenset[str]  # The fields whose text is JSON, which no answer shows as text.
 
     def plain(self, form: dict[str, Json]) -> Json:
         fields = {}
         for name, value in form.items():
-            if name not in self.furniture:
+            if name not in self.furniture and name not in self.encoded:
                 is_lone = name in self.repeated and not isinstance(value, list)
                 fields[name] = [value] if is_lone else value
-        return self._typed(nested(fields), "")
+        decoded = {name: _decoded(name, form[name]) for name in self.encoded if name in form}
+        return self._typed(nested(fields), "") | decoded
 
     def _typed(self, value: Json, name: str) -> Json:
         kind = self.kinds.get(name)
@@ -95,7 +99,21 @@ def _habits(sent: Sequence[Record], shown: Mapping[str, set[str]]) -> _Habits:
     repeated = frozenset(name for name, value in fields if isinstance(value, list))
     furniture = frozenset(name for name, _ in fields if _FURNITURE.fullmatch(name) and name not in shown)
     kinds = {name: min(found) for name, found in shown.items() if found in ({"number"}, {"boolean"})}
-    return _Habits(repeated, kinds, furniture)
+    plain = {name for name, value in fields if _json_in(value) is MISSING or "string" in shown.get(name, ())}
+    return _Habits(repeated, kinds, furniture, frozenset(name for name, _ in fields if name not in plain))
+
+
+def _json_in(value: Json) -> Json:
+    try:
+        return parse_exactly(value.encode()) if isinstance(value, str) and value.startswith(("{", "[")) else MISSING
+    except Unusable:
+        return MISSING
+
+
+def _decoded(name: str, value: Json) -> Json:
+    if isinstance(value, str) and (value := _json_in(value)) is MISSING:
+        raise Refusal("invalid_body", f"the field {quoted(name)} must hold a JSON object or array.")
+    return value
 
 
 def _kinds_shown(records: Sequence[Record]) -> dict[str, set[str]]:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from statecast.capture.headers import JSON_PATCH, MERGE_PATCH
 from statecast.capture.record import Record, RouteKey, match_template
-from statecast.capture.styles.edits import Unmet, is_patch, merged, needs_target, patched, touched
+from statecast.capture.styles.edits import Unmet, built, is_patch, merged, needs_target, patched, touched
 from statecast.capture.styles.layer import Behind, Fitted, Reply, Request, RouteStyle, as_recorded, by_route
-from statecast.capture.styles.sightings import Latest
+from statecast.capture.styles.sightings import Latest, name_of
 from statecast.errors import Refusal
 from statecast.values import MISSING, Json, Pointer, at, format_pointer, nodes, overlap, same
 
@@ -22,6 +22,7 @@ class _Patching(NamedTuple):
     media_type: str
     root: Pointer  # Of the patched thing in an answer.
     failures: Mapping[str, Record]  # By the way in which a patch failed.
+    creates: bool  # It is applied to nothing, and gives a new entity's members.
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Patches(RouteStyle):
         if not (patching := self.routes.get(key)) or not self._is_patch(request, key, patching):
             return behind.send(request)
         members = touched(request.body)
+        if patching.creates:
+            return behind.send(request._replace(body=built(request.body)))
         read = behind.peek(Request("GET", request.path))
         target = _target(read.body, patching.root) if read and read.succeeded and not read.stale else None
         if target is None and needs_target(request.body):
@@ -79,10 +82,15 @@ def fit(records: Sequence[Record], skipped: Counter[str]) -> Fitted | None:
     grouped = by_route(record for record in records if _media_type(record))
     if not grouped:
         return None
-    routes = {key: _Patching(_media_type(group[0]), _root(group, records), {}) for key, group in grouped.items()}
+    routes = {
+        key: _Patching(_media_type(group[0]), _root(group, records), {}, _creates(group))
+        for key, group in grouped.items()
+    }
     latest, plain, refuted = Latest(), {}, set()
     for record in records:
-        if _media_type(record):
+        if _media_type(record) and routes[record.route_key].creates:
+            plain[record] = record.plain(body=built(record.body))
+        elif _media_type(record):
             key, root = record.route_key, routes[record.route_key].root
             try:
                 plain[record] = _plain(record, _target(latest.at(record.path), root), root)
@@ -107,6 +115,16 @@ def _media_type(record: Record) -> str:
     if is_patch(record.body) and (record.method == "PATCH" or declared == JSON_PATCH):
         return JSON_PATCH
     return MERGE_PATCH if declared == MERGE_PATCH and isinstance(record.body, dict) else ""
+
+
+def _creates(group: Sequence[Record]) -> bool:
+    """A POST whose patches only add, and that answers with another thing each time."""
+    try:
+        is_built = all(record.method == "POST" and is_patch(record.body) and built(record.body) for record in group)
+    except Refusal:
+        return False
+    names = [(name_of(record.answer), record.path) for record in group if record.succeeded]
+    return is_built and all(name and name not in path.split("/") for name, path in names)
 
 
 def _root(group: Sequence[Record], records: Sequence[Record]) -> Pointer:

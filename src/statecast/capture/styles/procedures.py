@@ -4,15 +4,17 @@ A procedure's name gives a verb and a noun, and its input may give an id. They o
 call does is still learned from the recordings, so a misleading name costs a tool and gives no wrong answer.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import orjson
 
-from statecast.capture.record import Operation, Query, Record, match_template
+from statecast.capture.record import Operation, Query, Record, RouteKey, match_template
 from statecast.capture.styles.layer import Request
 from statecast.capture.vocabulary import LOOKUPS, WRITES, word_set
 from statecast.errors import Refusal
@@ -24,7 +26,7 @@ _PLAIN_READS = _READS - {"search", "count", "exists", "preview", "validate", "ag
 _CREATES = frozenset({"create", "add", "insert", "new"})
 _UPDATES = frozenset({"update", "edit", "modify", "patch"})
 _DELETES = word_set("delete remove destroy drop del rm erase purge discard")
-_FILLERS = frozenset({"id", "many"})
+_FILLERS = frozenset({"id", "many", "unique", "first"})
 _ID_WORDS = ("id", "uuid", "uid", "slug", "key")
 _WHOLE = "input"  # The query key of an input that is no object.
 
@@ -48,8 +50,15 @@ class Procedure:
     id_key: str | int | None  # The member or position of the input that holds the id. "" when it is the input.
     shape: str  # The kind of its input.
     kinds: Mapping[str, str]  # Of a read's arguments, which the query turns into text.
+    without_id: Procedure | None = None  # Of one that saves: what it is for an input that names no entity.
+
+    def for_input(self, given: Json) -> Procedure:
+        is_new = isinstance(given, dict) and given.get(self.id_key) is None
+        return self.without_id if self.without_id and is_new else self
 
     def plain(self, given: Json, headers: Mapping[str, str]) -> Request:
+        if (procedure := self.for_input(given)) is not self:
+            return procedure.plain(given, headers)
         name, path = self.operation.name, self.operation.template
         if self.id_key is not None:
             id_, given = _split(given, self.id_key)
@@ -63,6 +72,8 @@ class Procedure:
 
     def input_of(self, request: Request) -> Json:
         """What `plain` would turn into this request."""
+        if self.without_id and request.path == self.without_id.operation.template:
+            return self.without_id.input_of(request)
         given = self._unflattened(request.query) if self.method == "GET" else request.body
         if self.id_key is None:
             return {} if given is None and self.shape == "object" else given
@@ -129,28 +140,43 @@ def find_procedures(calls: Sequence[Invocation], base: str, address: str) -> dic
         grouped[call.name].append(call)
     reading = {name: _reads(name, group) for name, group in grouped.items()}
     nouns = {_parse(name, set())[1] for name in grouped if reading[name]}
-    procedures: dict[str, Procedure] = {}
-    taken = set()
-    # Of two procedures that would have one route, the more used keeps it.
-    for name, group in sorted(grouped.items(), key=lambda pair: -len(pair[1])):
-        verb, noun = _parse(name, nouns)
-        sound = [call for call in group if call.status < 400] or group
+    reads_of: dict[tuple[str, ...], list[Invocation]] = defaultdict(list)
+    for call in calls:
+        reads_of[_parse(call.name, nouns)[1]] += [call] if reading[call.name] else []
+    taken: set[RouteKey] = set()
+
+    def routed(sound: Sequence[Invocation], verb: tuple[str, ...], noun: tuple[str, ...]) -> Procedure:
+        name = sound[0].name
         id_key = _id_key(noun, verb, sound, reading[name])
         method, tail = _route(verb, id_key is not None, reading[name])
         template = f"{base.rstrip('/')}/{_plural(noun)}{'' if id_key is None else '/{id}'}"
         if tail or (method, template) in taken:
-            method, template = "GET" if reading[name] else "POST", f"{template}/{'_'.join(verb) or 'call'}"
+            method = "GET" if reading[name] else "POST"
+            template += f"/{'_'.join(word for word in verb if word != 'one') or 'call'}"
         while (method, template) in taken:
             template += "_"
         taken.add((method, template))
-        operation = Operation(name, group[0].record.method, address.replace("{}", name), template)
-        shape = kind_of(sound[0].given)
-        procedures[name] = Procedure(operation, method, id_key, shape, _kinds(sound, id_key))
+        operation = Operation(name, sound[0].record.method, address.replace("{}", name), template)
+        return Procedure(operation, method, id_key, kind_of(sound[0].given), _kinds(sound, id_key))
+
+    procedures = {}
+    # Of two procedures that would have one route, the more used keeps it.
+    for name, group in sorted(grouped.items(), key=lambda pair: -len(pair[1])):
+        verb, noun = _parse(name, nouns)
+        verb = ("delete",) if not reading[name] and _removes(group, reads_of[noun]) else verb
+        sound = [call for call in group if call.status < 400] or group
+        naming = [call for call in sound if isinstance(call.given, dict) and _id_key(noun, verb, [call], False)]
+        if not reading[name] and 0 < len(naming) < len(sound):
+            creating = routed([call for call in sound if call not in naming], ("create",), noun)
+            procedures[name] = replace(routed(naming, ("update",), noun), without_id=creating)
+        else:
+            procedures[name] = routed(sound, verb, noun)
     return procedures
 
 
 def plain_record(call: Invocation, procedure: Procedure) -> Record | None:
     """None for a call whose input has no id where the others have one."""
+    procedure = procedure.for_input(call.given)
     try:
         request = procedure.plain(call.given, call.record.headers)
     except Refusal:
@@ -190,6 +216,20 @@ def _reads(name: str, calls: Sequence[Invocation]) -> bool:
         return True
     is_steady = len(outputs) > 1 and all(same(output, outputs[0]) for output in outputs)
     return is_steady and isinstance(outputs[0], dict | str) and not any(call.given for call in calls)
+
+
+def _removes(calls: Sequence[Invocation], reads: Sequence[Invocation]) -> bool:
+    """Whether the next read with the same values found nothing, whatever the procedure is called."""
+    outcomes = set()
+    for call in [call for call in calls if call.status < 400][:20]:
+        later = (read for read in reads if read.record.position > call.record.position and not read.problem)
+        if (sent := _values(call)) and (read := next((read for read in later if _values(read) == sent), None)):
+            outcomes.add(read.status == 404 or (read.status < 400 and read.output is None))
+    return outcomes == {True}
+
+
+def _values(call: Invocation) -> list[str]:
+    return [value for _, value in _flattened(call.given)]
 
 
 def _parse(name: str, nouns: set[tuple[str, ...]]) -> tuple[tuple[str, ...], tuple[str, ...]]:

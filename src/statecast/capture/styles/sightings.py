@@ -28,11 +28,11 @@ class Latest:
         if isinstance(answer, dict) and not (record.method == "GET" and record.query):
             self._shown[path] = answer
         for member in [*elements(answer), *([answer] if record.method == "POST" else [])]:
-            if name := _name_of(member):
+            if name := name_of(member):
                 self._shown[f"{path}/{name}"] = member
 
 
-def _name_of(member: Json) -> str:
+def name_of(member: Json) -> str:
     if not isinstance(member, dict):
         return ""
     return next((text_of(member[name]) for name in ("Id", "ID", *IDENTITIES) if name in member), "")

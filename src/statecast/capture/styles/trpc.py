@@ -1,7 +1,7 @@
 """tRPC over HTTP: a procedure in the path, its input in `?input=` or the body, alone, batched or streamed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -21,7 +21,7 @@ from statecast.capture.styles.procedures import (
     plain_record,
     unknown_procedure,
 )
-from statecast.capture.styles.transformers import Notes, from_superjson, is_superjson, notes_in, to_superjson
+from statecast.capture.styles.transformers import Transformer, transformer_of
 from statecast.errors import Refusal
 from statecast.values import MISSING, Json, Pointer, at, put, text_of
 
@@ -33,10 +33,7 @@ _KEYS = frozenset({"input", "batch"})
 
 class _Router(NamedTuple):
     procedures: Mapping[str, Procedure]
-    notes: Notes | None  # None without superjson.
-
-    def written(self, value: Json) -> Json:
-        return value if self.notes is None else to_superjson(value, self.notes)
+    transformer: Transformer
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Trpc(Style):
     def respond(self, request: Request, behind: Behind) -> Reply:
         if request.method not in ("GET", "POST") or not (router := self.routers.get(_base(request.path))):
             return behind.send(request)
-        calls = _calls(request, router.notes is not None)
+        calls = _calls(request, router.transformer)
         if unknown := next((name for name, _ in calls if name not in router.procedures), None):
             if behind.route(request)[1]:
                 return behind.send(request)
@@ -70,7 +67,7 @@ class Trpc(Style):
             procedure = router.procedures.get(request.operation or "")
             if procedure and request.path.startswith(f"{base}/"):
                 given = procedure.input_of(request)
-                given = None if given is None else router.written(given)
+                given = None if given is None else router.transformer.write(given)
                 if procedure.operation.method == "POST":
                     return Request("POST", procedure.operation.path, (), given, request.headers)
                 query = () if given is None else (("input", orjson.dumps(given).decode()),)
@@ -82,7 +79,7 @@ def _base(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def _calls(request: Request, is_transformed: bool) -> list[tuple[str, Json]]:
+def _calls(request: Request, transformer: Transformer) -> list[tuple[str, Json]]:
     """The name and the input of each procedure that a request calls."""
     names, given = unquote(request.path.rpartition("/")[2]).split(","), request.body
     if len(names) > limits.BATCH_CALLS:
@@ -102,7 +99,7 @@ def _calls(request: Request, is_transformed: bool) -> list[tuple[str, Json]]:
         inputs = [(given or {}).get(str(index)) for index in range(len(names))]
     else:
         raise Refusal("invalid_argument", 'the input of a batch is an object by position, such as {"0": {"id": 1}}.')
-    return [(name, from_superjson(one) if is_transformed else one) for name, one in zip(names, inputs, strict=True)]
+    return [(name, transformer.read(one)) for name, one in zip(names, inputs, strict=True)]
 
 
 def _answer(router: _Router, name: str, given: Json, request: Request, behind: Behind) -> Reply:
@@ -123,8 +120,8 @@ def _answer(router: _Router, name: str, given: Json, request: Request, behind: B
 
 def _enveloped(router: _Router, reply: Reply) -> Reply:
     place: Pointer = ("result", "data") if reply.succeeded else ("error",)
-    guesses = reply.uncertain_under(*place, *([] if router.notes is None else ["json"]))
-    return Reply(reply.status, put({}, place, router.written(reply.body)), guesses)
+    guesses = tuple((*place, *router.transformer.place(pointer)) if pointer else () for pointer in reply.uncertain)
+    return Reply(reply.status, put({}, place, router.transformer.write(reply.body)), guesses)
 
 
 def _streamed(router: _Router, replies: Sequence[Reply]) -> Reply:
@@ -132,7 +129,7 @@ def _streamed(router: _Router, replies: Sequence[Reply]) -> Reply:
     head = {str(index): [[0], [None, 0, index]] for index in range(len(replies))}
     kept = [{"result": {"data": reply.body}} if reply.succeeded else {"error": reply.body} for reply in replies]
     lines = [head, *([index, 0, [[answer]]] for index, answer in enumerate(kept))]
-    text = "".join(f"{text_of(router.written(line))}\n" for line in lines)
+    text = "".join(f"{text_of(router.transformer.write(line))}\n" for line in lines)
     # No pointer leads into text.
     return Reply(200, text, ((),) if any(reply.uncertain for reply in replies) else (), is_json=False)
 
@@ -146,12 +143,10 @@ def fit(records: Sequence[Record], skipped: Counter[str]) -> Fitted | None:
     for base, group in by_base.items():
         if not _is_router(base, group):
             continue
-        written = [value for record in group for value in _written_values(record)]
-        is_transformed = bool(written) and all(map(is_superjson, written))
-        calls = {record: _invocations(record, is_transformed) for record in group}
+        transformer = transformer_of([value for record in group for value in _written_values(record)])
+        calls = {record: _invocations(record, transformer) for record in group}
         procedures = find_procedures([call for found in calls.values() for call in found], base, f"{base}/{{}}")
-        notes = {name: note for value in written for name, note in notes_in(value).items()}
-        routers[base] = _Router(procedures, notes if is_transformed else None)
+        routers[base] = _Router(procedures, transformer)
         for record, found in calls.items():
             plain[record] = [one for call in found if (one := plain_record(call, procedures[call.name]))]
             skipped[reasons.MALFORMED_CALL] += (len(found) or 1) - len(plain[record])
@@ -181,7 +176,7 @@ def _envelopes(record: Record) -> list[Json]:
     """The answer to each call, in their order."""
     answer = record.answer
     if _is_jsonl(record):
-        return _kept_promises([from_superjson(line) for line in answer])
+        return _kept_promises(list(map(transformer_of(answer).read, answer)))
     if "batch" in dict(record.query) and isinstance(answer, dict) and "0" in answer:
         return [answer.get(str(index)) for index in range(len(answer))]
     return answer if isinstance(answer, list) else [answer]
@@ -217,25 +212,26 @@ def _written_values(record: Record) -> list[Json]:
     return [value for value in found if value is not MISSING]
 
 
-def _invocations(record: Record, is_transformed: bool) -> list[Invocation]:
+def _invocations(record: Record, transformer: Transformer) -> list[Invocation]:
     try:
-        calls = _calls(Request.of(record), is_transformed)
+        return list(_answered(record, transformer))
     except Refusal:
         return []
-    envelopes, found = _envelopes(record), []
-    is_wrapped = is_transformed and not _is_jsonl(record)
-    for index, (name, given) in enumerate(calls):
+
+
+def _answered(record: Record, transformer: Transformer) -> Iterator[Invocation]:
+    envelopes = _envelopes(record)
+    for index, (name, given) in enumerate(_calls(Request.of(record), transformer)):
         # A client can be set to POST its queries, and then only a name tells.
         call = Invocation(record, name, given, record.status, None, True if record.method == "GET" else None)
         envelope: Json = envelopes[index] if index < len(envelopes) else None
         if not _is_envelope(envelope):
-            found.append(call._replace(problem=record.answer_problem or reasons.NOT_SAVED))
+            yield call._replace(problem=record.answer_problem or reasons.NOT_SAVED)
             continue
         value = envelope["error"] if "error" in envelope else envelope["result"].get("data")
-        value = from_superjson(value) if is_wrapped else value
+        value = value if _is_jsonl(record) else transformer.read(value)
         status = _status_of(value, record) if "error" in envelope else 200
-        found.append(call._replace(status=status, output={"error": value} if "error" in envelope else value))
-    return found
+        yield call._replace(status=status, output={"error": value} if "error" in envelope else value)
 
 
 def _status_of(error: Json, record: Record) -> int:

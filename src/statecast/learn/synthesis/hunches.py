@@ -16,9 +16,11 @@ _FAR_LARGER = 5
 
 
 def outdated_versions(subject: Subject, call: Call) -> Iterator[Constraint]:
-    for source, _ in [*nodes(call.body, 2, ("body",)), *nodes(call.query, 1, ("query",))]:
-        if stems(str(source[-1])) & names.VERSION_WORDS and source[-1] in subject.names:
-            yield Outdated(source, source[-1:])
+    for source, sent in [*nodes(call.body, 2, ("body",)), *nodes(call.query, 1, ("query",))]:
+        for pointer in dict.fromkeys([source[-1:], source[1:]]):
+            if pointer[0] in subject.names and any(stems(str(step)) & names.VERSION_WORDS for step in pointer):
+                yield Outdated(source, pointer)
+                yield from [Outdated(source, pointer, is_next=True)] if type(sent) is int else []
 
 
 def states(held: Entity | None, named: Dangling | None = None) -> Iterator[Constraint]:

@@ -7,7 +7,7 @@ from statecast.learn.synthesis.proposals.field import Closeness, Field
 from statecast.learn.templates import induce
 from statecast.rules.edits import Add, Compose, Include, Merge
 from statecast.rules.facts import Rule, Source
-from statecast.rules.fields import CONVERSIONS, DIGESTS, Convert, Lookup, Reformat, Take, token
+from statecast.rules.fields import CONVERSIONS, DIGESTS, Convert, Lookup, Reformat, Take, UnlessNull, token
 from statecast.rules.links import Embed
 from statecast.state import Attribute
 from statecast.values import MISSING, Json, Pointer, at, nodes, same, spread
@@ -21,6 +21,7 @@ def echoes(field: Field, source: Source) -> Iterator[Rule]:
     if field.may_repeat(source):
         yield from _additions(field, source)
         yield Take(source)
+        yield from [UnlessNull(source)] if None in field.sent(source) else []
         yield from (Convert(source, name) for name in ("the number in", "the text of"))
 
 
