@@ -36,9 +36,18 @@ def agent_env():
 
 def node_program(name):
     """The command that runs it on Node 22, whatever version the machine has."""
+    return [_node_packages("node", NODE_PACKAGES) / "node_modules" / ".bin" / program for program in ("node", name)]
+
+
+def node_script(source, *packages):
+    """The command that runs a module on Node 22, and the folder in which it can import these packages."""
+    folder = _node_packages("script", [NODE_PACKAGES[0], *packages])
+    return [folder / "node_modules" / ".bin" / "node", "--input-type=module", "--eval", source], folder
+
+
+def _node_packages(name, packages):
     quiet = ["--no-audit", "--no-fund", "--no-update-notifier"]
-    folder = _once("node", NODE_PACKAGES, lambda to: run("npm", "install", "--prefix", to, *quiet, *NODE_PACKAGES))
-    return [folder / "node_modules" / ".bin" / program for program in ("node", name)]
+    return _once(name, packages, lambda to: run("npm", "install", "--prefix", to, *quiet, *packages))
 
 
 def quiet_environment(**variables):

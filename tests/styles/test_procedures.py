@@ -148,7 +148,10 @@ class Trpc(Jobs):
 
     def record(self, action, id_, fields, status, answer):
         answer = {"ok": True} if answer is None else answer
-        self.add(*self.request(action, id_, fields), self.envelope(answer, status), 404 if status == 404 else 200)
+        method, url, body = self.request(action, id_, fields)
+        self.add(method, url, body and json.dumps(body), self.envelope(answer, status), 404 if status == 404 else 200)
+        if body:
+            self.sent_as("application/json")
 
 
 @pytest.mark.parametrize("batched", [False, True])
