@@ -120,3 +120,14 @@ def test_what_is_declined_or_called_uncertain_is_unchecked_and_not_passed(right,
     found = findings(SHIP.replace(right, changed))
     assert [(row["record_ordinal"], row["reason"], row["uncertain"]) for row in found["unchecked"]] == [unchecked]
     assert found["checked_record_ordinals"] == {"post_orders_ship": [3]}
+
+
+def test_a_learned_read_that_was_wrong_after_a_handlers_write_is_in_doubt_after_it():
+    """Either write may have changed the summary, so the handler is not refuted."""
+    capture = Capture().get("/jobs/summary", {"queued": 0}).post("/jobs/flush").post("/jobs/poke")
+    capture.get("/jobs/summary", {"queued": 0}).post("/jobs/flush").post("/jobs/poke")
+    capture.get("/jobs/summary", {"queued": 4})
+    episode = load('rules.route("POST", "/jobs/poke")(lambda call, store: (204, None))', capture=capture).episode()
+    episode.request("POST", "/jobs/poke")
+    answer = episode.request("GET", "/jobs/summary")
+    assert answer.stale or answer.uncertain == ["/queued"]

@@ -80,7 +80,8 @@ def _section(title: str, entries: list[str], most: int = _LISTED) -> list[str]:
 
 def _summary(folder: Folder, review: Review, left: int) -> str:
     refuted = sum(1 + len(root.followers) for root in review.refutations)
-    counts = f"{len(review.passed)} records passed by handlers, {len(review.unchecked)} unchecked in whole or part"
+    passed = counted(len(review.passed), "record")
+    counts = f"{passed} passed by handlers, {len(review.unchecked)} unchecked in whole or part"
     if not review.passes:
         return f"FAILED: {refuted} refuted, {counts}."
     if held := len(folder.settings.held_back):

@@ -39,6 +39,14 @@ class Unchecked(NamedTuple):
     cause: Step | None = None  # The write that it is waiting for.
 
 
+class Suspect(NamedTuple):
+    """A place in a learned read's answer that was wrong after a handler's write, whoever is at fault."""
+
+    read: str
+    place: Pointer  # Empty for its status or its members.
+    write: str
+
+
 class Blame:
     def __init__(self, model: Model, steps: Sequence[Step], baseline: Sequence[Step], start_line: int) -> None:
         """`baseline` is the replay of what was learned, without the file."""
@@ -55,6 +63,8 @@ class Blame:
         self.refutations: list[Refutation] = []
         self.unchecked: list[Unchecked] = []
         self.passed: list[Step] = []  # A handler's, with every value compared.
+        self.suspects: set[Suspect] = set()
+        self._handled_before: dict[object, int] = {}
         for step in steps:
             self._judge(step)
 
@@ -70,6 +80,7 @@ class Blame:
             self._judge_handler(step)
         elif step.result and step.result.provenance["source"] == "state":
             self._judge_learned(step)
+            self._suspect(step)
         if not self._is_write(step):
             return
         if step.result and step.result.status == step.record.status:
@@ -116,6 +127,18 @@ class Blame:
             is_field = {rule.rule.line for rule in self.fields}.__contains__
             line = min(by_line, key=is_field)
             self._refute(step, line, by_line[line])
+
+    def _suspect(self, step: Step) -> None:
+        """Of the handlers' writes since this request was last made, those that a difference does not rule out."""
+        request = step.call.tool, step.record.path, step.record.query
+        since, self._handled_before[request] = self._handled_before.get(request, 0), len(self.handled)
+        for found in step.differences if step.call.tool in self.model.views else ():
+            is_value = found.pointer[0] == "body" and not isinstance(found.recorded, list)
+            place = generalised(found.pointer[1:]) if is_value else ()
+            may_be_any = since < len(self.handled) and not self._subjects(step, found)
+            for write in self.handled[since:]:
+                if may_be_any or self._may_cause(write, step, found):
+                    self.suspects.add(Suspect(step.call.tool, place, write.call.tool))
 
     def _was_unapplied(self, write: Step) -> bool:
         plain = self.baseline.get(write.record)

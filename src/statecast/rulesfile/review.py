@@ -11,7 +11,7 @@ from statecast.gate.replay import Step, again, replay
 from statecast.model import Model
 from statecast.model.written import Listing
 from statecast.rulesfile import purity
-from statecast.rulesfile.blame import Blame, Refutation, Unchecked, changed_by
+from statecast.rulesfile.blame import Blame, Refutation, Suspect, Unchecked, changed_by
 from statecast.rulesfile.generators import Serial
 from statecast.rulesfile.handlers import RouteHandler, log
 from statecast.rulesfile.lines import Lines
@@ -31,6 +31,7 @@ class Review:
     refutations: list[Refutation]  # Those that follow from no other, the one with most followers first.
     passed: list[Step]
     unchecked: list[Unchecked]
+    suspects: set[Suspect]
     unrun: list[int]
 
     @property
@@ -69,6 +70,7 @@ def review(program: Program, model: Model, learned: Model, lines: Lines) -> Revi
         blame.roots(),
         blame.passed,
         blame.unchecked,
+        blame.suspects,
         lines.unrun(),
     )
 
@@ -92,7 +94,7 @@ def _unlike(model: Model, steps: list[Step], repeats: list[Step]) -> Iterator[tu
 
 
 def as_observed(model: Model, found: Review) -> Model:
-    """With what the replay showed of the handlers: the fields that they generate, and the reads that write."""
+    """With what the replay showed of the handlers: the fields they generate, the reads that write, and doubts."""
     written = model.written
     generated = {name: dict.fromkeys(pointers) for name, pointers in written.generated.items()}
     listings = dict(written.listings)
@@ -102,7 +104,12 @@ def as_observed(model: Model, found: Review) -> Model:
         for name, pointer in _drawn_fields(model, found.pairing, step):
             generated.setdefault(name, {})[pointer] = None
     pointers = {name: tuple(places) for name, places in generated.items()}
-    return replace(model, written=replace(written, generated=pointers, listings=listings))
+    views = dict(model.views)
+    for read, place, write in sorted(found.suspects, key=str):
+        doubts = views[read].doubts
+        if doubts.get(place) != frozenset():  # That one holds from the start.
+            views[read] = replace(views[read], doubts={**doubts, place: doubts.get(place, frozenset()) | {write}})
+    return replace(model, views=views, written=replace(written, generated=pointers, listings=listings))
 
 
 def _drawn_fields(model: Model, pairing: Pairing, step: Step) -> Iterator[tuple[str, Pointer]]:
