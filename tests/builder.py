@@ -88,7 +88,7 @@ class Capture:
         return self._row("views", tool)
 
     def _row(self, table, tool):
-        rows = {row["tool"]: row for row in self.load().inspect()[table]}
+        rows = {row["tool"]: row for row in self.load().inspect(estimate=False)[table]}
         assert tool in rows, f"{tool} is not among the {table}: {sorted(rows)}"
         return SimpleNamespace(**rows[tool])
 

@@ -134,7 +134,7 @@ def test_a_sent_object_is_merged_into_the_old_one():
 def test_a_text_that_only_most_entities_build_around_their_id_is_no_formula():
     held = [note(id_, "t", link=f"/n/{id_}" if id_ != 2 else "/old/two") for id_ in range(1, 9)]
     script = Script().browse("/notes", held).update("/notes/1", {"title": "u"}, held[0] | {"title": "u"})
-    assert script.load().inspect()["entity_types"][0]["derived"] == []
+    assert script.load().inspect(estimate=False)["entity_types"][0]["derived"] == []
 
 
 def test_a_create_into_a_collection_that_it_does_not_name_always_goes_there():

@@ -46,10 +46,10 @@ def test_a_fault_in_one_view_leaves_that_read_to_its_recordings(monkeypatch):
 
 
 def test_a_fault_in_a_shared_stage_withholds_every_write_and_labels_every_read(monkeypatch):
-    monkeypatch.setattr(learn, "find_references", failing)
+    monkeypatch.setattr(learn, "find_views", failing)
     environment = notes().load()
     assert ["KeyError" in each for each in environment.warnings] == [True]
-    assert [each["served"] for each in environment.inspect()["writes"]] == [False, False]
+    assert [each["served"] for each in environment.inspect(estimate=False)["writes"]] == [False, False]
     answer = environment.episode().request("GET", "/notes/2")
     assert (answer.body, answer.stale) == (EGGS, True)
 
@@ -68,7 +68,7 @@ def loaded(script):
     """With no fault contained, and with a state that can be written out and read back."""
     environment = script.load()
     assert not [each for each in environment.warnings if "failed to learn" in each]
-    assert environment.inspect()["views"]
+    assert environment.inspect(estimate=False)["views"]
     episode = environment.episode()
     episode.add(episode.get())
     return environment.episode()

@@ -56,7 +56,7 @@ def har(folder, captures):
     def read(data):
         (folder / "input.har").write_bytes(data)
         environment = load(folder / "input.har")
-        json.dumps([environment.inspect(), [tool.definition() for tool in environment.tools]])
+        json.dumps([environment.inspect(estimate=False), [tool.definition() for tool in environment.tools]])
         _replay(environment, environment.episode())
 
     return _har_seeds(captures), read

@@ -8,7 +8,7 @@ RICE, HAM = note(1, "rice"), note(1, "ham")
 
 
 def reasons(capture, *tools):
-    writes = {each["tool"]: each["reason"] for each in capture.load().inspect()["writes"]}
+    writes = {each["tool"]: each["reason"] for each in capture.load().inspect(estimate=False)["writes"]}
     return [writes[tool] for tool in tools]
 
 
@@ -217,7 +217,7 @@ def test_a_consequence_of_a_write_does_not_confirm_it():
     notes = [note(id_, f"note {id_}", team_id=71 + id_ % 2) for id_ in range(1, 5)]
     capture = Capture().get("/teams", [{"id": 71, "name": "top"}, {"id": 72, "name": "low"}]).get("/notes", notes)
     capture.get("/teams/71", {"id": 71, "name": "top"}).delete("/teams/71").get("/notes", notes[::2])
-    assert capture.load().inspect()["mismatches"] == []
+    assert capture.load().inspect(estimate=False)["mismatches"] == []
     assert reasons(capture, "delete_teams_by_id") == ["unconfirmed"]
 
 

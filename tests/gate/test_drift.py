@@ -34,11 +34,15 @@ def test_a_later_write_makes_the_list_stale_only_if_it_changed_again(start, weig
 def test_a_change_of_members_is_blamed_once(listed):
     capture = creating(notebook().get("/shelves", SHELVES), {"title": "tea"}, TEA).get("/shelves", listed)
     updating(capture, {"title": "rice"}, note(1, "rice")).get("/shelves", listed)
-    assert [each["after"] for each in capture.load().inspect()["mismatches"]] == [["post_notes"]]
+    assert [each["after"] for each in capture.load().inspect(estimate=False)["mismatches"]] == [["post_notes"]]
 
 
 def test_a_change_that_an_unmodelled_write_may_explain_is_not_blamed():
     capture = updating(after_an_unmodelled_write(), {"title": "rice"}, note(1, "rice"))
     assert (
-        capture.post("/shelves", {"x": 1}, None, 302).get("/shelves", weighing(5)).load().inspect()["mismatches"] == []
+        capture.post("/shelves", {"x": 1}, None, 302)
+        .get("/shelves", weighing(5))
+        .load()
+        .inspect(estimate=False)["mismatches"]
+        == []
     )

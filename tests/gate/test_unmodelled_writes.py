@@ -126,7 +126,7 @@ def test_a_document_write_at_another_path_is_unmodelled():
 def test_an_entity_that_an_unmodelled_write_made_is_adopted():
     capture = unmodelled(notebook(), "/notes").get("/notes/3", TEA)
     assert verdict(updating(capture, {"title": "ham"}, note(3, "ham"))) == (None, [6])
-    assert capture.load().inspect()["mismatches"] == []
+    assert capture.load().inspect(estimate=False)["mismatches"] == []
 
 
 def test_an_entity_that_a_modelled_write_deleted_is_never_adopted():

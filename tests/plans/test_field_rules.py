@@ -120,7 +120,7 @@ def test_a_clock_keeps_its_format(form):
     write = CLOCKS[form]
     old = write(START - timedelta(days=9))
     capture = with_field("at", old, old, write(START + timedelta(seconds=30))).get("/about", {"v": 1}, at=100)
-    start = datetime.fromisoformat(capture.load().inspect()["write_clock"])
+    start = datetime.fromisoformat(capture.load().inspect(estimate=False)["write_clock"])
     assert start == START + timedelta(seconds=101)
     assert [each["at"] for each in two_creates(capture)] == [write(start + timedelta(seconds=n)) for n in (1, 2)]
 

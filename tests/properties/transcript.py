@@ -18,7 +18,10 @@ def transcript(episode: Episode, requests: list[Request]) -> list[str]:
 
 
 def everything(environment: Environment, histories: list[list[Request]]) -> list[list[str]]:
-    learned = [json.dumps(environment.inspect()), *(json.dumps(tool.definition()) for tool in environment.tools)]
+    learned = [
+        json.dumps(environment.inspect(estimate=False)),
+        *(json.dumps(tool.definition()) for tool in environment.tools),
+    ]
     return [learned, *(transcript(environment.episode(), history) for history in histories)]
 
 

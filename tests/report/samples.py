@@ -1,6 +1,6 @@
 """Captures whose reports have something in every section."""
 
-from builder import Capture
+from builder import StrictCapture
 
 MARKUP = "</pre></title><img src=x onerror=alert(1)><script>alert(1)</script>\"'&amp;"
 CONTROLS = "\x1b]0;title\x07\x1b[2J\x9b31m\r\u202e"
@@ -12,10 +12,10 @@ def note(key, title, field="title"):
 
 
 def mixed_capture(text="Kept by the server", field="title"):
-    """A served create, a contradicted update whose read shows `text`, and a delete that nothing confirms."""
+    """Strictly, a served create, a contradicted update whose read shows `text`, and a delete that nothing confirms."""
     first, second, third = note(1, "Groceries", field), note(2, "Reading list", field), note(3, "Holiday plans", field)
     return (
-        Capture()
+        StrictCapture()
         .get("/api/notes", [first, second], headers={"Authorization": f"Bearer {TOKEN}"})
         .get("/api/notes/1", first)
         .get("/api/notes/2", second)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from builder import Capture
+from builder import Capture, StrictCapture
 from report.samples import TOKEN, hostile_capture, mixed_capture
 
 import statecast
@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture
 def inspect(tmp_path, capsys):
     def run(capture, *options):
+        options += ("--strict",) * isinstance(capture, StrictCapture)
         assert main(["inspect", str(capture.save(tmp_path / "app.har")), *map(str, options)]) == 0
         return capsys.readouterr().out
 
@@ -65,7 +66,7 @@ def test_captured_control_characters_never_reach_the_terminal(inspect, options):
 
 def test_json_is_the_whole_inspection_and_all_of_stdout(inspect, tmp_path):
     printed = json.loads(inspect(hostile_capture(), "--json", "--html", tmp_path / "report.html"))
-    assert printed == statecast.load(tmp_path / "app.har").inspect()
+    assert printed == statecast.load(tmp_path / "app.har", strict=True).inspect()
     assert (tmp_path / "report.html").read_text(encoding="utf-8").startswith("<!doctype html>")
 
 
@@ -94,9 +95,10 @@ def test_a_page_that_cannot_be_written_is_one_clear_error(tmp_path, capsys):
 
 def test_the_manual_names_every_member_of_the_json():
     found = mixed_capture().load().inspect()
-    relational = statecast.load(ROOT / "captures/json_server.har").inspect()
+    relational = statecast.load(ROOT / "captures/json_server.har").inspect(estimate=False)
     references = [reference for kind in relational["entity_types"] for reference in kind["references"]]
     rows = [found, *found["views"], *found["writes"], *found["mismatches"], *found["entity_types"], *references]
+    rows += [found["estimate"], *found["advice"]]
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/inspect.md").read_text(encoding="utf-8")))
     assert {name for row in rows for name in row} - documented == set()
 
@@ -105,5 +107,5 @@ def test_text_that_the_terminal_cannot_encode_is_escaped(tmp_path, monkeypatch):
     capture = Capture().get("/notes", [{"id": 1, "zoë": 1}]).get("/notes/1", {"id": 1, "zoë": 1})
     capture.patch("/notes/1", {"title": "a"}, {"id": 1, "zoë": 77})
     monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding="ascii"))
-    assert main(["inspect", str(capture.save(tmp_path / "app.har"))]) == 0
+    assert main(["inspect", str(capture.save(tmp_path / "app.har")), "--strict"]) == 0
     assert rb"zo\xeb" in terminal.buffer.getvalue()

@@ -76,7 +76,7 @@ def echoed_texts(row, body, held):
 
 
 def test_every_served_write_applies_with_new_values(environment):
-    served = {row["tool"]: row for row in environment.inspect()["writes"] if row["served"]}
+    served = {row["tool"]: row for row in environment.inspect(estimate=False)["writes"] if row["served"]}
     applied, takes_text, took_text = set(), set(), set()
     for episode, method, url, body in walk(environment):
         if row := served.get(episode.tool_for(method, url)):
@@ -98,7 +98,7 @@ def test_every_read_before_the_first_write_equals_its_recording(environment):
     routes = {record: route for route in environment.capture.routes for record in route.records}
     writes = [each for each, route in routes.items() if route.changes_state and not route.is_session]
     first = min(each.start for each in writes if not each.rejected)
-    volatile = {row["tool"]: row["volatile"] for row in environment.inspect()["views"]}
+    volatile = {row["tool"]: row["volatile"] for row in environment.inspect(estimate=False)["views"]}
     early = [each for each, route in routes.items() if each.end <= first and route.tool in volatile]
     latest = {(each.method, url_of(each), json.dumps(each.body)): each for each in early if not each.answer_problem}
     episode = environment.episode()
@@ -117,7 +117,7 @@ def steady(body, volatile):
 
 
 def test_no_initial_state_holds_an_entity_that_its_capture_created(environment):
-    report = environment.inspect()
+    report = environment.inspect(estimate=False)
     id_fields = {each["collection_template"]: each["id_field"] for each in report["types"]}
     creates = {row["tool"]: row["type"] for row in report["writes"] if row["effect"] in ("create", "upsert")}
     made = {}

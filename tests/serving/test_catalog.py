@@ -99,7 +99,7 @@ def test_a_catalog_past_one_mib_is_refused():
 
 
 def test_the_report_has_the_documented_members():
-    report = json.loads(json.dumps(mailing().load().inspect()))
+    report = json.loads(json.dumps(mailing().load().inspect(estimate=False)))
     assert report.keys() >= {"format", "state_evidence_id", "types", "entities", "documents", "write_clock", "skipped"}
     about = {"tool", "method", "path", "reason", "checked_record_ordinals"}
     assert all(row.keys() >= about | {"shape", "projected_query_keys"} for row in report["views"])

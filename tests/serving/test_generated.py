@@ -24,7 +24,7 @@ def add_note(episode):
 def test_the_clock_starts_after_the_last_record_and_moves_a_second_before_each_write():
     environment = events().load()
     episode = environment.episode()
-    assert environment.inspect()["write_clock"] == "2026-01-01T00:00:31Z"
+    assert environment.inspect(estimate=False)["write_clock"] == "2026-01-01T00:00:31Z"
     assert [add_event(episode)["created"] for _ in range(2)] == ["2026-01-01T00:00:32.000Z", "2026-01-01T00:00:33.000Z"]
 
 

@@ -37,7 +37,7 @@ def test_changing_what_was_returned_changes_no_episode(environment):
     def everything():
         episode = environment.episode()
         tools = [tool.definition() for tool in environment.tools]
-        return [answers(episode), episode.get(), episode.diff(), environment.inspect(), tools]
+        return [answers(episode), episode.get(), episode.diff(), environment.inspect(estimate=False), tools]
 
     expected = repr(everything())
     wreck(everything())
@@ -76,7 +76,7 @@ def test_an_environment_cannot_be_changed(environment):
 def test_a_pickled_environment_answers_the_same(environment):
     twin = pickle.loads(pickle.dumps(environment))
     assert answers(twin.episode()) == answers(environment.episode())
-    assert (twin.tools, twin.inspect()) == (environment.tools, environment.inspect())
+    assert (twin.tools, twin.inspect(estimate=False)) == (environment.tools, environment.inspect(estimate=False))
 
 
 def test_a_pickled_episode_carries_on(environment):

@@ -95,7 +95,7 @@ def test_a_document_is_the_latest_initial_value():
 def test_a_capture_without_times_takes_its_clock_from_its_bodies():
     capture = Capture().get("/notes/1", MILK | {"at": "2021-03-04T05:06:07Z"})
     del capture.entries[0]["startedDateTime"]
-    assert capture.load().inspect()["write_clock"].startswith("2021-03-04T05:06:0")
+    assert capture.load().inspect(estimate=False)["write_clock"].startswith("2021-03-04T05:06:0")
 
 
 def test_writes_and_reads_say_where_they_came_from():
@@ -216,7 +216,7 @@ def test_a_collection_that_changed_unexplained_is_stale_once_that_tool_is_called
     capture.delete("/notes/2").get("/notes", [MILK]).get("/logs", [log(50, "a")])
     environment = capture.load()
     episode = environment.episode()
-    assert [(each["tool"], each["after"]) for each in environment.inspect()["mismatches"]] == [
+    assert [(each["tool"], each["after"]) for each in environment.inspect(estimate=False)["mismatches"]] == [
         ("get_logs", ["delete_notes_by_id"])
     ]
     assert ids(episode, "/logs") == [50, 60]

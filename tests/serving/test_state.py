@@ -80,7 +80,7 @@ def test_another_captures_state_loads_without_its_citations(episode):
 
 
 def test_an_inspect_report_loads_as_the_starting_state(environment, episode):
-    episode.add(environment.inspect())
+    episode.add(environment.inspect(estimate=False))
     assert episode.get() == environment.episode().get()
 
 

@@ -13,7 +13,7 @@ def around(url, body, answer, status=200):
 
 
 def is_write(capture, path):
-    return any(row["path"] == path for row in capture.load().inspect()["writes"])
+    return any(row["path"] == path for row in capture.load().inspect(estimate=False)["writes"])
 
 
 def test_a_lookup_is_offered_as_a_read_and_ends_no_window():
@@ -46,7 +46,9 @@ def test_a_write_between_the_read_and_the_post_spoils_the_repeat():
     capture = Capture().get("/clock", {"zone": "UTC"}).put("/clock", {"zone": "CET"})
     assert any(
         row["method"] == "POST"
-        for row in capture.post("/clock", {"zone": "UTC"}, {"zone": "UTC"}, 200).load().inspect()["writes"]
+        for row in capture.post("/clock", {"zone": "UTC"}, {"zone": "UTC"}, 200)
+        .load()
+        .inspect(estimate=False)["writes"]
     )
 
 

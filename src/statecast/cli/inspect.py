@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from statecast.cli.loading import load_environment
+    from statecast.cli.loading import load_environment, progress_line
     from statecast.environment import Refuted
 
     if options.html:
@@ -35,7 +35,9 @@ def run(options: argparse.Namespace) -> int:
     except Refuted as refuted:
         _report(options, refuted.inspection, refuted.capture)
         raise
-    _report(options, environment.inspect(), environment.capture)
+    with progress_line() as progress:
+        inspection = environment.inspect(progress=progress)
+    _report(options, inspection, environment.capture)
     return 0
 
 

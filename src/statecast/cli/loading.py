@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from statecast.errors import printable
@@ -33,8 +35,7 @@ def add_secret_options(group: argparse._ActionsContainer) -> None:
 def load_environment(options: argparse.Namespace) -> Environment:
     from statecast.environment import load
 
-    on_terminal = sys.stderr.isatty()
-    try:
+    with progress_line() as progress:
         environment = load(
             *options.captures,
             origin=options.origin,
@@ -45,11 +46,8 @@ def load_environment(options: argparse.Namespace) -> Environment:
             replay_only=getattr(options, "replay_only", False),
             strict=options.strict,
             rules=options.rules,
-            progress=_show_progress if on_terminal else None,
+            progress=progress,
         )
-    finally:
-        if on_terminal:
-            _show_progress("")
     for warning in environment.warnings:
         warn(warning)
     return environment
@@ -57,6 +55,18 @@ def load_environment(options: argparse.Namespace) -> Environment:
 
 def warn(text: str) -> None:
     print(printable(f"statecast: warning: {text}"), file=sys.stderr)
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None] | None]:
+    """On a terminal, one line that each report overwrites, and that is erased at the end."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    try:
+        yield _show_progress
+    finally:
+        _show_progress("")
 
 
 def _show_progress(text: str) -> None:

@@ -24,7 +24,7 @@ class Kind(NamedTuple):
 class Vocabulary:
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
-        findings = environment.inspect()
+        findings = environment.inspect(estimate=False)
         rows = findings.get("entity_types", ())
         self._kinds = {row["collection_template"]: _kind(row) for row in rows}
         self._routes = {row["tool"]: row for row in (*findings.get("views", ()), *findings.get("writes", ()))}

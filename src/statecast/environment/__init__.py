@@ -12,7 +12,7 @@ from typing import Any
 from statecast import limits
 from statecast.capture import Capture, read_capture
 from statecast.capture.reading import as_on_the_wire
-from statecast.environment import intake
+from statecast.environment import intake, prospects
 from statecast.environment.answer import Answer
 from statecast.environment.catalog import Tool, catalog, size_of
 from statecast.environment.episode import Episode
@@ -21,6 +21,7 @@ from statecast.environment.parameters import takes_body
 from statecast.environment.written import with_rules
 from statecast.errors import CaptureError, RulesError, UsageError
 from statecast.learn import Learned, learn
+from statecast.learn.estimate import trials
 from statecast.model import Model
 from statecast.rulesfile import findings, learn_with, read_source
 from statecast.state import State
@@ -65,9 +66,17 @@ class Environment:
         self._require_state()
         return replace(self, _start=intake.parse(self._model, state))
 
-    def inspect(self) -> dict[str, Any]:
+    def inspect(self, *, estimate: bool = True, progress: Callable[[str], None] | None = None) -> dict[str, Any]:
+        """The `estimate`, and the advice that comes of it, take several times as long as loading did."""
         report: dict[str, Any] = clone(inspection(self._learned, self.warnings))
-        return with_rules(report, self._learned.model, clone(self._findings)) if self._findings else report
+        if self._findings:
+            report = with_rules(report, self._learned.model, clone(self._findings))
+        if not estimate:
+            return report
+        with _collector_paused():
+            tried = trials(self._learned, progress)
+        advice = prospects.advice(report, tried, frozenset(self._learned.model.written.handlers))
+        return {"estimate": prospects.estimate(tried), "advice": advice} | report
 
     def _require_state(self) -> None:
         if self.replay_only:
@@ -121,7 +130,7 @@ def load(
     if progress:
         progress(f"learning from {len(capture.records)} records")
     with _collector_paused():
-        learned, review = learn_with(source, capture, strict) if source else (learn(capture, strict), None)
+        learned, review = learn_with(source, capture, strict) if source else (learn(capture, strict, progress), None)
     warnings = list(learned.faults)
     if not replay_only and learned.model.start.size > intake.ROOM:
         warnings.append(_TOO_LARGE)

@@ -11,11 +11,12 @@ from statecast.capture.secrets.kept import sensitive_kept
 from statecast.capture.unmodelled import with_advice
 from statecast.engine.calls import recorded_call
 from statecast.engine.members import member_name
+from statecast.environment.guesswork import guessed_fields
 from statecast.environment.members import members_of
 from statecast.environment.stored import dump
 from statecast.gate import Mismatch
 from statecast.gate.comparison import ignored_in
-from statecast.learn import Learned, Verdict
+from statecast.learn import Learned
 from statecast.model import Model
 from statecast.model.plans import FieldRules, Plan
 from statecast.model.types import EntityType, Fact, shown_name
@@ -24,7 +25,7 @@ from statecast.rules.facts import Source, name_source
 from statecast.rules.generated import Generated, Sequence
 from statecast.rules.links import Copy, Link
 from statecast.state import Attribute
-from statecast.values import MISSING, Json, Pointer, format_pointer
+from statecast.values import MISSING, Json, Pointer, format_pointer, quoted
 
 _MOST_CITED = 8
 _NO_VIEW = "its answers show no entity, list or document that the state can hold"
@@ -54,9 +55,7 @@ def inspection(learned: Learned, warnings: tuple[str, ...]) -> dict[str, Json]:
         "sensitive": sensitive_kept(capture),
         "warnings": list(warnings),
         "views": [_view(learned, route) for route in capture.routes if not route.changes_state],
-        "writes": [
-            _write(route, learned.verdicts[route.tool]) for route in capture.routes if route.tool in learned.verdicts
-        ],
+        "writes": [_write(learned, route) for route in capture.routes if route.tool in learned.verdicts],
         "mismatches": [_mismatch(each) for each in learned.mismatches],
         "entity_types": [_type(model, each) for each in model.types.values() if not each.is_document],
     }
@@ -115,7 +114,8 @@ def _habits(view: ListView) -> Iterator[str]:
         yield from (f"no rule gives {format_pointer(at)}" for at in envelope.uncertain)
 
 
-def _write(route: Route, verdict: Verdict) -> dict[str, Json]:
+def _write(learned: Learned, route: Route) -> dict[str, Json]:
+    verdict = learned.verdicts[route.tool]
     plan = verdict.plan
     members = members_of(plan) if plan else {}
     return {
@@ -132,6 +132,7 @@ def _write(route: Route, verdict: Verdict) -> dict[str, Json]:
         "hint": verdict.reason and (_NO_LOGIN if route.is_session else HINTS[verdict.reason]),
         "required": [member_name(source) for source, member in members.items() if member.required],
         "accepted": [member_name(source) for source in members],
+        "uncertain": guessed_fields(learned, route.tool),
         "rules": list(_rules(plan)) if plan else [],
         "facts": _facts(_plan_facts(route, plan) if plan else []),
     }
@@ -147,8 +148,19 @@ def _plan_facts(route: Route, plan: Plan) -> Iterator[Fact]:
     for constraint, record in plan.constraints:
         outcome, ordinals = (f"answers {record.status}", (record.ordinal,)) if record else ("refuses", ())
         yield Fact(f"{outcome} when {constraint.describe()}", ordinals)
+    for constraint, record in plan.suspicions:
+        outcome, ordinals = (f"guesses {record.status}", (record.ordinal,)) if record else ("guesses success", ())
+        yield Fact(f"{outcome} when {constraint.describe()}", ordinals)
+    if plan.is_fickle:
+        rejected = _cited(record for record in route.records if record.rejected)
+        yield Fact("was turned down for no known reason, so every outcome is a guess", rejected)
     calls = _cited(each for each in route.records if each.succeeded)
     for case in plan.cases:
+        for link, pointer in case.counted_in:
+            yield Fact(f"is counted in {_pointer(pointer)} of what {link.describe()} names", calls)
+        if case.guard:
+            values = " or ".join(quoted(text) if text else "left out" for text in sorted(case.guard.texts))
+            yield Fact(f"{case.kind}s when {name_source(case.guard.source)} is {values}", calls)
         for touch in case.touches:
             yield Fact(f"stamps {_pointer(touch.clock.pointer)} of what {touch.link.describe()} names", calls)
         for name in dict.fromkeys(spawn.type for spawn in case.spawns):

@@ -20,7 +20,7 @@ class Ground:
         for entity in state["entities"]:
             entity.pop("record_ordinals", None)
         self.environment = environment
-        self.types = describe_types(environment._model, environment.inspect())
+        self.types = describe_types(environment._model, environment.inspect(estimate=False))
         self.start = Start(state, self.types)
         self.unkept = unkept_members(environment._model)
 

@@ -1,6 +1,19 @@
-"""Records to a model: proposes, asks the gate, and keeps what holds. `_learn` lists the stages in order."""
+"""Records to a model. The learner proposes, and the gate decides.
+
+The field is the unit of learning, blame and doubt, and the work goes in one direction:
+
+1. `observe` finds the types and what each record showed or did, and rewinds the writes to get the starting state.
+2. `relations` finds what refers to what, and what follows from that: copies, counts and the effects of a delete.
+3. `views` explains each read, and `synthesis` each write. A field that no rule explains gets a guess, which says so.
+4. `refine` runs the gate, withholds the writes that have no evidence, and turns each other difference into a doubt.
+
+`estimate` repeats all that without some calls, to test it on them. `priors` holds every habit that is assumed.
+Learning strictly makes no guess: `verdicts` then takes the place of `refine`, and withholds what it cannot prove.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 from statecast.capture import Capture, Route
 from statecast.learn.assembly import evidence_of, model_of
@@ -31,14 +44,37 @@ from statecast.state import State
 
 __all__ = ["Learned", "Verdict", "learn"]
 
+_RELATIONS = (
+    find_references,
+    find_memberships,
+    find_formulas,
+    find_delete_policies,
+    find_offspring,
+    trace_moments,
+    find_aggregates,
+    drop_disproved,
+)
 _FAULT = Withheld("unexplained-change", "statecast itself failed on it")
 
 
-def learn(capture: Capture, strict: bool = False, unseen: frozenset[int] = frozenset()) -> Learned:
-    """The writes whose ordinals are `unseen` are no examples for a rule, and no evidence for the gate."""
+def learn(
+    capture: Capture,
+    strict: bool = False,
+    progress: Callable[[str], None] | None = None,
+    unseen: frozenset[int] = frozenset(),
+) -> Learned:
+    """No rule is fitted to the writes whose ordinals are `unseen`."""
+
+    def report(stage: str) -> None:
+        if progress:
+            progress(f"learning from {len(capture.records)} records: {stage}")
+
     faults = Faults()
     with faults.contain("this capture, so its reads replay and its writes are withheld"):
-        return _learn(capture, strict, unseen, faults)
+        report("finding entities")
+        study = observe(capture, strict)
+        study.unseen = unseen
+        return _learn(study, faults, report)
     writes = (route.tool for route in capture.routes if route.changes_state)
     verdicts = dict.fromkeys(writes, Verdict(None, "none", None, _FAULT.reason, _FAULT.detail))
     return Learned(
@@ -48,27 +84,24 @@ def learn(capture: Capture, strict: bool = False, unseen: frozenset[int] = froze
     )
 
 
-def _learn(capture: Capture, strict: bool, unseen: frozenset[int], faults: Faults) -> Learned:
-    study = observe(capture, strict)
-    study.unseen = unseen
-    find_references(study)
-    find_memberships(study)
-    find_formulas(study)
-    find_delete_policies(study)
-    find_offspring(study)
-    trace_moments(study)
-    find_aggregates(study)
-    drop_disproved(study)
+def _learn(study: Study, faults: Faults, report: Callable[[str], None]) -> Learned:
+    report("finding references")
+    for find in _RELATIONS:
+        find(study)
+    report("explaining reads")
     views = find_views(study, faults)
-    planner = Planner(
-        study, views, find_stamps(study), find_drift(study) if strict else {}, [] if strict else find_counts(study)
-    )
-    built = {route.tool: _plan(study, planner, route, faults) for route in capture.routes if route.changes_state}
+    drift, counts = (find_drift(study), []) if study.strict else ({}, find_counts(study))
+    planner = Planner(study, views, find_stamps(study), drift, counts)
+    writes = [route for route in study.capture.routes if route.changes_state]
+    built = {}
+    for number, route in enumerate(writes, 1):
+        report(f"explaining write {number} of {len(writes)}")
+        built[route.tool] = _plan(study, planner, route, faults)
     plans = {tool: plan for tool, plan in built.items() if isinstance(plan, Plan)}
-    plans = share_constraints(plans) if strict else with_suspicions(study, lenient(study, plans))
-    return (run_gate if strict else refine)(
-        study, model_of(study, views, plans), evidence_of(study, planner.drift), built, tuple(faults.messages)
-    )
+    plans = share_constraints(plans) if study.strict else with_suspicions(study, lenient(study, plans))
+    report("running the gate")
+    decide = run_gate if study.strict else refine
+    return decide(study, model_of(study, views, plans), evidence_of(study, drift), built, tuple(faults.messages))
 
 
 def _plan(study: Study, planner: Planner, route: Route, faults: Faults) -> Plan | Withheld:

@@ -8,15 +8,15 @@ since later reads show its effect, so it is only kept from the examples of its r
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from statecast.capture import Capture, Record, Route
 from statecast.gate.pairing import Pairing
 from statecast.gate.replay import Step, covers, replay
-from statecast.learn import learn, priors
-from statecast.model import Model
+from statecast.learn import Learned, learn, priors
+from statecast.rules.fields import token
 from statecast.values.pointers import leaves
 
 Outcome: TypeAlias = Literal["usable", "flagged", "declined", "wrong"]
@@ -29,16 +29,23 @@ class Trial(NamedTuple):
     is_unseen: bool  # False for a write's only example, which cannot be left out.
 
 
-def trials(model: Model) -> list[Trial]:
-    capture = model.capture
+def trials(learned: Learned, progress: Callable[[str], None] | None = None) -> list[Trial]:
+    model, capture = learned.model, learned.model.capture
+    sole_proofs = {verdict.confirmed_by[0] for verdict in learned.verdicts.values() if len(verdict.confirmed_by) == 1}
     calls = list(_telling_calls(capture))
     found: list[Trial] = []
     affordable = max(1, priors.ESTIMATE_RECORDS // max(len(capture.records), 1))
-    for fold in range(min(priors.ESTIMATE_FOLDS, affordable, len(calls))):
+    folds = min(priors.ESTIMATE_FOLDS, affordable, len(calls))
+    for fold in range(folds):
+        if progress:
+            progress(f"estimating: learning again without some calls, {fold + 1} of {folds}")
         asked = dict(calls[fold :: priors.ESTIMATE_FOLDS])
         unseen = {record for record, route in asked.items() if _can_be_spared(route, record, asked)}
+        unseen = {record for record in unseen if record.ordinal not in sole_proofs}
         dropped = {record for record in unseen if not (asked[record].changes_state and record.succeeded)}
-        blind = learn(_without(capture, dropped), model.strict, frozenset(record.ordinal for record in unseen)).model
+        blind = learn(
+            _without(capture, dropped), model.strict, None, frozenset(record.ordinal for record in unseen)
+        ).model
         for step in replay(blind, Pairing(capture)):
             if step.record in asked:
                 found.append(Trial(step.call.tool, step.record.ordinal, outcome_of(step), step.record in unseen))
@@ -46,15 +53,18 @@ def trials(model: Model) -> list[Trial]:
 
 
 def _telling_calls(capture: Capture) -> Iterator[tuple[Record, Route]]:
-    """Those like an agent's: all from the first write on, and the queries before it. The rest only fill the state."""
+    """Those like an agent's: all from the first write on, and the queries before it. A repeat counts once."""
     routes = {record: route for route in capture.routes if not route.is_session for record in route.records}
     has_written = not any(route.changes_state for route in routes.values())
+    told: set[bytes] = set()
     for record in capture.records:
         route = routes.get(record)
         if route and record.status and not (record.answer_problem or record.body_problem):
             has_written |= route.changes_state
-            if has_written or record.query:
+            exchange = token([record.method, record.path, record.query, record.body, record.answer])
+            if (has_written or record.query) and exchange not in told:
                 yield record, route
+            told.add(exchange)
 
 
 def _can_be_spared(route: Route, record: Record, fold: dict[Record, Route]) -> bool:

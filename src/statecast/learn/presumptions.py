@@ -107,7 +107,7 @@ def _summaries(target: Subject) -> list[Pointer]:
     for version in () if target.seen.draft.is_document else target.versions[:5]:
         for pointer, value in nodes(version.entity.fields, 2):
             name = shown_name(pointer[-1])
-            is_free = name not in target.sent and not names.is_id_name(name)
+            is_free = not (name in target.sent or names.is_id_name(name) or stems(str(pointer[0])) == {"link"})
             if (
                 is_free
                 and kind_of(value) in ("number", "array")

@@ -45,7 +45,7 @@ def claims_in(har: bytes) -> list[Claim]:
             return []
     routes = {route.tool: route for route in environment.capture.routes}
     claims = []
-    for write in environment.inspect()["writes"]:
+    for write in environment.inspect(estimate=False)["writes"]:
         route = routes[write["tool"]]
         if not route.is_session:
             guessed = tuple(guess["field"] for guess in write.get("uncertain", ()) if guess["field"])

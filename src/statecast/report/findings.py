@@ -14,6 +14,24 @@ class Advice:
     writes: list[Row]
 
 
+def estimate_lines(inspection: Row) -> list[str]:
+    estimate = inspection["estimate"]
+    if not estimate["calls"]:
+        return ["No estimate: the capture has no call to test a model on"]
+    others = ", ".join(f"{estimate[outcome]:.0%} {outcome}" for outcome in ("flagged", "declined", "wrong"))
+    whose = "Without the rules file, about" if "rules" in inspection else "About"
+    tested = f"{estimate['calls'] - estimate['not_left_out']} of {counted(estimate['calls'], 'recorded call')}"
+    return [
+        f"{whose} {estimate['usable']:.0%} of new calls like the recorded ones get a usable answer ({others})",
+        f"Tested by leaving out {tested} in turn; the others are the only evidence of their kind",
+    ]
+
+
+def place_of(guess: Row, write: Row) -> str:
+    field = guess["field"] or "all"
+    return field if guess["type"] == write["type"] is not None else f"{field} of {guess['type'] or 'its answer'}"
+
+
 def served_writes(inspection: Row) -> list[Row]:
     return [write for write in inspection["writes"] if write["served"]]
 

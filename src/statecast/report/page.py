@@ -33,6 +33,8 @@ def render_page(inspection: Row, capture: Capture) -> str:
         withheld=findings.withheld_writes(inspection),
         stateful=findings.stateful_reads(inspection),
         replayed=findings.replayed_reads(inspection),
+        estimate_lines=findings.estimate_lines(inspection),
+        place_of=findings.place_of,
         checklist=findings.checklist(inspection),
         contradiction_of=lambda write: findings.contradiction_of(write, inspection),
         picture=diagram.lay_out(inspection["entity_types"]),

@@ -1,4 +1,4 @@
-"""The report for a terminal: coverage, a table of reads and one of writes, and why each withheld write is."""
+"""The report for a terminal: the estimate, what to do next, what is guessed, and then every read and write."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from statecast.report.written import rules_lines
 from statecast.values import MISSING, quoted
 
 PROSE_WIDTH = 100
+_MOST_CITED = 6
 
 
 def render_text(inspection: Row) -> str:
@@ -16,6 +17,8 @@ def render_text(inspection: Row) -> str:
         part(inspection)
         for part in (
             _coverage,
+            _advice,
+            _uncertain,
             _reads,
             _writes,
             _replayed,
@@ -36,9 +39,32 @@ def _coverage(inspection: Row) -> Iterator[str]:
     reads, writes, types = inspection["views"], inspection["writes"], inspection["entity_types"]
     entities = counted(sum(kind["count"] for kind in types), "entity", "entities")
     yield f"{inspection['name']} ({inspection['origin']})"
+    yield from (f"  {line}" for line in findings.estimate_lines(inspection))
     yield f"  {len(findings.served_writes(inspection))} of {counted(len(writes), 'write')} served"
     yield f"  {len(findings.stateful_reads(inspection))} of {counted(len(reads), 'read')} answered from the state"
     yield f"  {entities} of {counted(len(types), 'type')}"
+
+
+def _advice(inspection: Row) -> Iterator[str]:
+    for number, advice in enumerate(inspection["advice"], 1):
+        if number == 1:
+            yield "MOST WORTH RECORDING, OR WRITING A RULE FOR"
+        yield f"{number}. {_route(advice)}"
+        yield from _paragraph(advice["text"])
+
+
+def _uncertain(inspection: Row) -> Iterator[str]:
+    rows = [
+        (write["tool"], findings.place_of(guess, write), _records(guess["record_ordinals"]))
+        for write in inspection["writes"]
+        for guess in write["uncertain"]
+    ]
+    return _table(("UNCERTAIN AFTER", "FIELD", "RECORDS THAT NO RULE FITS"), rows)
+
+
+def _records(ordinals: list[int]) -> str:
+    more = f" and {len(ordinals) - _MOST_CITED} more" if ordinals[_MOST_CITED:] else ""
+    return ", ".join(map(str, ordinals[:_MOST_CITED])) + more or "none, but too few show it"
 
 
 def _reads(inspection: Row) -> Iterator[str]:
