@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from fidelity.recordings import recording
 
 import statecast
@@ -19,3 +20,7 @@ def test_the_manual_goes_from_a_withheld_write_to_a_served_one_in_ten_lines(tmp_
     before = episode.request("GET", "/api/v1/messages").body["total"]
     episode.request("DELETE", "/api/v1/search?query=tag:orders")
     assert episode.request("GET", "/api/v1/messages").body["total"] == before - 2
+    path.write_text(text.replace('"ok"', '"done"'))
+    with pytest.raises(statecast.RulesError) as refuted:
+        statecast.load(capture, rules=path)
+    assert str(refuted.value).removeprefix(f"{tmp_path}/") in MANUAL.read_text()

@@ -145,8 +145,7 @@ class Blame:
         return not (plain and plain.result and plain.result.status == write.record.status)
 
     def _refute(self, step: Step, line: int, differences: Sequence[Difference]) -> None:
-        causes = [self._last(self.unapplied, step, found) for found in differences]
-        causes = causes or [self._last(self.unapplied, step, None)]
+        causes = [self._excuse(step, found) for found in differences] or [self._excuse(step, None)]
         is_own = step.call.tool in self.handlers
         if all(causes):
             self.unchecked += [Unchecked(step, "waiting", causes[0])] * is_own
@@ -156,6 +155,13 @@ class Blame:
             unexplained = [found for found, cause in zip(differences, causes, strict=False) if not cause]
             writer = self._last(self.handled, step, unexplained[0]) if unexplained else None
             self.refutations.append(Refutation(line, step, unexplained, writer))
+
+    def _excuse(self, step: Step, found: Difference | None) -> Step | None:
+        """The unapplied write that may explain a difference. A write's words about no entity need one that has them."""
+        writes = self.unapplied
+        if found and isinstance(found.recorded, str) and self._is_write(step) and not self._subjects(step, found):
+            writes = [write for write in writes if found.recorded in _texts_sent(write)]
+        return self._last(writes, step, found)
 
     def _overlaps(self, step: Step) -> bool:
         """A read during a write may show the state before it or after it."""
@@ -244,6 +250,10 @@ def _is_like(later: Refutation, root: Refutation) -> bool:
 def changed_by(step: Step) -> list[tuple[str, Key]]:
     count = len(step.after.journal) - len(step.before.journal)
     return list(dict.fromkeys(islice(step.after.journal, max(count, 0))))
+
+
+def _texts_sent(step: Step) -> set[Json]:
+    return {value for _, value in scalars([step.call.path, step.call.query, step.call.body])}
 
 
 def _bodies(step: Step) -> tuple[Json, Json]:
