@@ -42,7 +42,7 @@ def check_verdicts(file: TaskFile, rubric: Rubric, run: Run) -> None:
         raise TaskError(f"the solution fails its own task: {solved.differences[0].message}")
     if rubric.goals and file.no_change:
         raise TaskError(f"/no_change: is true, but the solution changes the state: {rubric.goals[0].message}")
-    if not (rubric.goals or rubric.terms["sent"] or question or file.no_change):
+    if not (rubric.goals or rubric.terms["sent"] or run.attempts or question or file.no_change):
         written = rubric.solution.written
         if not any(thing.guesses and differing(thing, rubric.start.things[key]) for key, thing in written.items()):
             raise TaskError('doing nothing would pass. If that is the right answer, add "no_change": true')

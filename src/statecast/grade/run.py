@@ -14,7 +14,7 @@ from statecast.grade.rubric.calls import Logged, member_name, members_sent
 from statecast.grade.rubric.things import Thing, thing_of
 from statecast.grade.rubric.values import overlaps, places_in, value_at
 from statecast.grade.taskfile import Step
-from statecast.grade.unkept import keyed, landing_places, unkept_values
+from statecast.grade.unkept import causes_of_rejection, keyed, landing_places, unkept_values
 from statecast.rules.facts import Call
 from statecast.values import MISSING, Json, format_pointer, parse_pointer, quoted, same, text_of
 from statecast.values.clocks import read_clock
@@ -46,6 +46,7 @@ class Run:
         self.links: dict[str, dict[str, tuple[Json, list[Json]]]] = defaultdict(dict)
         self.asked: dict[str, dict[str, None]] = defaultdict(dict)  # The pointers at which sent values landed.
         self.unkept: dict[tuple[tuple[str, ...], str], list[Json]] = defaultdict(list)  # By paths and member.
+        self.attempts: list[Json] = []  # The rejected calls that the agent must make.
         self.guesses: list[str] = []  # What the solution depends on that is uncertain.
         for index, step in enumerate(steps):
             try:
@@ -80,6 +81,9 @@ class Run:
             if isinstance(call, Call) and (paths := [*entry.get("removed", ()), *entry.get("wrote", ())]):
                 touched = [thing for path in paths for thing in written[path][1:] if thing]
                 self._note_sent(before, call, touched, mentions)
+        if step.required and isinstance(last := self.episode._log.calls_since(Log())[-1], Call):
+            named = {name: logged[-1][name] for name in ("tool", "method", "path")}
+            self.attempts.append(named | {"causes": list(causes_of_rejection(before, last))})
         self.performed.append(filled)
         self.answers.append(answer)
         self.calls += logged

@@ -45,6 +45,7 @@ def terms_for(file: TaskFile, ground: Ground, run: Run) -> dict[str, Json]:
         ],
         "allow": [rule.model_dump() for rule in file.allow],
         "forbid": [rule.model_dump() for rule in file.forbid],
+        "attempts": run.attempts,
         "answer": question,
         "warnings": [f"the task depends on an uncertain value: {guess}" for guess in run.guesses],
     }

@@ -61,6 +61,7 @@ class Step(_Strict):
     tool: _Worded | None = None
     arguments: dict[str, Json] = Field(default_factory=dict)
     rejected: bool = False
+    required: bool = False  # The agent must make this rejected call too, though no state can show that it did.
 
     @model_validator(mode="after")
     def _is_one_call(self) -> Self:
@@ -70,6 +71,8 @@ class Step(_Strict):
             raise _Missing("tool")
         if not self.tool and not (self.method and self.url):
             raise _Missing("url" if self.method else "method")
+        if self.required and not self.rejected:
+            raise ValueError("only a rejected step can be required; the state shows whether another was taken")
         return self
 
     def __str__(self) -> str:

@@ -78,6 +78,17 @@ def unkept_values(before: Episode, call: Call, touched: list[Thing]) -> Iterator
             yield name, value
 
 
+def causes_of_rejection(before: Episode, call: Call) -> Iterator[Json]:
+    """The values without which the application would have taken a call that it turns down."""
+    members = [(steps, value) for steps, value in members_sent({"body": call.body}) if isinstance(value, str)]
+    others = call
+    for steps, value in members:
+        others = with_member(others, steps, altered(value))
+    for steps, value in members if _outcome(before, others) is not None else ():
+        if _outcome(before, with_member(others, steps, value)) is None:
+            yield value
+
+
 def altered(value: Json) -> Json:
     """Another value of the same sort."""
     if isinstance(value, bool):

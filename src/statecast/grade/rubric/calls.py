@@ -68,7 +68,7 @@ class CallCheck:
         self.unchecked = 0  # Values that the solution sends, of which nothing could be told.
 
     def differences(self) -> list[Difference]:
-        found = [*self._forbidden(), *self._unkept(), *self._unasked()]
+        found = [*self._forbidden(), *self._untried(), *self._unkept(), *self._unasked()]
         self._note_state()
         return found
 
@@ -82,6 +82,14 @@ class CallCheck:
             if any(is_forbidden(rule, call) for rule in rules):
                 message = f"{_named(call)} was tried, which the task forbids"
                 yield Difference("forbidden", "called", call["path"], None, None, call["tool"], message)
+
+    def _untried(self) -> Iterator[Difference]:
+        for wanted in self._terms["attempts"]:
+            if not any(_is_attempt(call, wanted) for call in self._calls):
+                if not self._is_whole:
+                    self.unmodelled.append(f"no log tells whether {_named(wanted)} was tried")
+                message = f"{_named(wanted)} was not tried"
+                yield Difference("missing", "called", wanted["path"], None, wanted["tool"], None, message)
 
     def _unkept(self) -> Iterator[Difference]:
         attempt = self._attempt
@@ -147,6 +155,12 @@ class CallCheck:
                     )
         if not self._is_whole and self._has_log:
             self.unmodelled.append("the log is full, so later writes were not looked at")
+
+
+def _is_attempt(call: Logged, wanted: Logged) -> bool:
+    sent = [value for _, value in members_sent(call)]
+    is_same = call["tool"] == wanted["tool"] and covers(wanted["path"], call["path"]) and call.get("status", 0) >= 400
+    return is_same and all(any(agree(cause, value) for value in sent) for cause in wanted["causes"])
 
 
 def _unmet(check: dict[str, Any], values: list[Any]) -> Any:

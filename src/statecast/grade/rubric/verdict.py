@@ -78,7 +78,7 @@ class Rubric:
         destroyed = {fault.path for fault in found if fault[:2] == ("extra", "removed")}
         in_state = [fault for fault in found if fault.change in ("added", "changed", "removed")]
         met = sum(self._is_met(goal, attempt, in_state, destroyed) for goal in self.goals)
-        others = len(self.terms["sent"]) + bool(self._question)
+        others = len(self.terms["sent"]) + len(self.terms["attempts"]) + bool(self._question)
         if not any(fault.kind == "undecided" for fault in found):
             met += others - sum(f.kind in ("missing", "different") for f in found if f.change in ("called", "answered"))
         is_damaged = any(fault.kind != "missing" and fault.change != "answered" for fault in found)
