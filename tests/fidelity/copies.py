@@ -1,12 +1,13 @@
 """Starts the product on a capture, and gives a function that sends it one request, as an agent's client would."""
 
 import json
-import os
 import re
+import shlex
 import socket
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from tempfile import TemporaryFile
 from urllib.parse import unquote
 
 import httpx
@@ -74,14 +75,19 @@ async def send_over_mcp(client, routes, request):
     return Reply(answer["status"], answer.get("body"), answer.get("location"), stale, uncertain)
 
 
+def not_started(command, log):
+    log.seek(0)
+    return SystemExit(f"{shlex.join(command)} did not start:\n{log.read()}")
+
+
 @contextmanager
 def over_mcp(command):
     server = StdioServerParameters(command=command[0], args=command[1:])
-    with (
-        open(os.devnull, "w") as log,
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(stdio_client(server, errlog=log))) as client,
-    ):
+    with TemporaryFile("w+") as log, start_blocking_portal() as portal, ExitStack() as stack:
+        try:
+            client = stack.enter_context(portal.wrap_async_context_manager(Client(stdio_client(server, errlog=log))))
+        except ExceptionGroup:
+            raise not_started(command, log) from None
         yield partial(portal.call, send_over_mcp, client, portal.call(routes_of, client))
 
 
@@ -102,10 +108,11 @@ def over_app(command):
     with socket.create_server(("127.0.0.1", 0)) as vacant:
         port = vacant.getsockname()[1]
     command = [*command, "--http", "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    with TemporaryFile("w+") as log, subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=log) as server:
         try:
             wait_until(lambda: server.poll() is not None or listens(port))
-            assert server.poll() is None, f"the server exited: {command}"
+            if server.poll() is not None:
+                raise not_started(command, log)
             with httpx.Client(base_url=f"http://127.0.0.1:{port}/app", timeout=60, trust_env=False) as client:
                 yield partial(send_over_app, client)
         finally:

@@ -133,9 +133,8 @@ def filled(page, marker, text):
 
 def write():
     aided = aided_runs()
-    runs = [Run(name) for names in GROUPS.values() for name in names]
-    for row in aided.values():
-        runs += row.values()
+    runs = [run for row in aided.values() for run in row.values()]  # First, so that a broken rules file shows early.
+    runs += [Run(name) for names in GROUPS.values() for name in names]
     print(f"Scoring {len(runs)} copies.", flush=True)
     scores = measured(Run.score, runs)
     estimates = measured(Run.estimate, [Run(name) for name in sorted(FIRST + LATER + GRAPHQL)])
