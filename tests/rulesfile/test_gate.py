@@ -1,7 +1,11 @@
 """Anyone may propose, and only the gate decides."""
 
+import random
+import uuid
+from datetime import timedelta
+
 import pytest
-from builder import Capture
+from builder import START, Capture
 from rulesfile.shop import SHIP, extra, load
 
 import statecast
@@ -131,3 +135,12 @@ def test_a_learned_read_that_was_wrong_after_a_handlers_write_is_in_doubt_after_
     episode.request("POST", "/jobs/poke")
     answer = episode.request("GET", "/jobs/summary")
     assert answer.stale or answer.uncertain == ["/queued"]
+
+
+def test_the_digits_of_a_token_are_not_paired_with_a_counter():
+    capture, chance = Capture(), random.Random(1)
+    for number in range(60):
+        id_, at = str(uuid.UUID(int=chance.getrandbits(128), version=4)), START + timedelta(seconds=20 * number)
+        ticket = {"id": id_, "url": f"/t/{id_}?v=1", "code": f"T-{number + 57:04}", "at": at.isoformat()}
+        capture.post("/tickets", location=f"/tickets/{id_}").get(f"/tickets/{id_}", ticket)
+    assert findings(TICKETS, capture=capture, learn=False)["unchecked"] == []

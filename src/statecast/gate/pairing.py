@@ -7,7 +7,7 @@ proposal is kept the draw gives the recorded value, so later requests, orders an
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import filterfalse, islice
@@ -76,14 +76,17 @@ class Pairing:
 
     def proposals(self, differences: Iterable[Difference]) -> list[tuple[Slot, Json]]:
         found: dict[tuple[Slot, Json], None] = {}
-        for ours, theirs in _counterparts(list(differences)):
-            draws = self._by_text.get(ours) or self._by_text.get(ours.lstrip("0"), {})
+        for ours, theirs in _counterparts(list(differences), self._draws_of):
+            draws = self._draws_of(ours)
             for slot in islice(filterfalse(self.recorded.__contains__, reversed(draws)), _RIVALS):
                 with suppress(ValueError):
                     value = type(draws[slot].value)(theirs)
                     if self._fits(draws[slot], value):
                         found[slot, value] = None
         return [proposal for proposal in found if proposal not in self.rejected]
+
+    def _draws_of(self, text: str) -> dict[Slot, Draw]:
+        return self._by_text.get(text) or self._by_text.get(text.lstrip("0"), {})
 
     def is_same_moment(self, difference: Difference) -> bool:
         """One drawn time stands for all the stamps of its write, and for each at any precision."""
@@ -132,12 +135,11 @@ def scalars(value: Json, name: str | int = "") -> Iterator[tuple[str | int, Json
             yield name, value
 
 
-def _counterparts(differences: list[Difference]) -> Iterator[tuple[str, str]]:
+def _counterparts(differences: list[Difference], is_drawn: Callable[[str], object]) -> Iterator[tuple[str, str]]:
     """Texts of ours, each with a recorded one that may stand in its place."""
     for _, ours, theirs in differences:
-        for pattern in _PIECES if type(ours) is type(theirs) and type(ours) in (str, int, float) else ():
-            pieces = pattern.findall(text_of(ours)), pattern.findall(text_of(theirs))
-            yield from (pair for pair in zip(*pieces, strict=False) if pair[0] != pair[1])
+        if type(ours) is type(theirs) and type(ours) in (str, int, float):
+            yield from _drawn_pieces(text_of(ours), text_of(theirs), is_drawn)
     extra = (str(pointer[-1]) for pointer, _, theirs in differences if theirs is MISSING)
     yield from zip(extra, (str(pointer[-1]) for pointer, ours, _ in differences if ours is MISSING), strict=False)
     # A list in the order of random ids shows a new one in another place.
@@ -145,3 +147,12 @@ def _counterparts(differences: list[Difference]) -> Iterator[tuple[str, str]]:
     mine, recorded = {(name, a) for name, a, _ in texts}, {(name, b) for name, _, b in texts}
     for name, ours in sorted(mine - recorded, key=str)[:8]:
         yield from sorted((ours, theirs) for other, theirs in recorded - mine if other == name)[:8]
+
+
+def _drawn_pieces(ours: str, theirs: str, is_drawn: Callable[[str], object]) -> Iterator[tuple[str, str]]:
+    """The largest first. One that was drawn is not taken apart, or a token's digits would pass for a counter."""
+    for pattern in _PIECES:
+        for mine, recorded in zip(pattern.findall(ours), pattern.findall(theirs), strict=False):
+            if mine != recorded and is_drawn(mine):
+                yield mine, recorded
+                ours, theirs = ours.replace(mine, " ", 1), theirs.replace(recorded, " ", 1)

@@ -2,7 +2,7 @@
 
 A state is a value, so going back costs nothing. When an answer suggests recorded values for earlier draws, the records
 since then run again with them, and the pairs are kept only if fewer values differ. An allowance for each record bounds
-that work. Past it, a value that could be paired is taken as paired.
+that work. Past it, a value that could be paired with a distant draw is taken as paired.
 """
 
 from collections.abc import Iterable, Iterator
@@ -22,6 +22,7 @@ from statecast.values import MISSING, Json, Pointer
 
 _RERUNS = 3000  # The allowance of records to run again: this many, and _RERUNS_EACH for each record.
 _RERUNS_EACH = 4
+_NEAR = 4  # So few records may always run again.
 _NO_ANSWER = 1000  # What a refusal or another status weighs, in differing values.
 _PASSING = (0, 304, 401, 429, 502, 503, 504)  # These tell of the connection or the login, not of the state.
 
@@ -61,6 +62,7 @@ class _Replay:
         self.routes = {record: route for route in pairing.capture.routes for record in route.records}
         self.allowance = _RERUNS + _RERUNS_EACH * len(self.routes)
         self.steps: list[Step] = []
+        self.assumed: dict[Slot, Json] = {}  # Pairs that were past the allowance.
 
     def run(self) -> list[Step]:
         for record in self.pairing.capture.records:
@@ -79,15 +81,15 @@ class _Replay:
         for slot, value in proposals:
             if value not in together.values():
                 together.setdefault(slot, value)
-        if proposals and self.allowance <= 0:
-            self.pairing.recorded.update(together)
-            left = (found for found in step.differences if not any(v == found.recorded for v in together.values()))
+        if self.allowance <= 0 and any(slot[0] < len(self.steps) - _NEAR for slot in together):
+            taken = [value for slot, value in together.items() if self.assumed.setdefault(slot, value) == value]
+            left = (found for found in step.differences if found.recorded not in taken)
             self.steps[-1] = step._replace(differences=tuple(left))
             return False
         if len(together) > 1 and self._improves(together):
             return True
         for slot, value in proposals:
-            if self.allowance > 0 and self._improves({slot: value}):
+            if (self.allowance > 0 or slot[0] >= len(self.steps) - _NEAR) and self._improves({slot: value}):
                 return True
             self.pairing.rejected.add((slot, value))
         return False
