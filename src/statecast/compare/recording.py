@@ -55,6 +55,7 @@ class Exchange:
     is_session: bool
     call_problem: str | None
     reply_problem: str | None
+    template: str  # Of the path on the wire.
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +66,11 @@ class Recording:
     exchanges: tuple[Exchange, ...]
 
 
-def read_recording(paths: Sequence[Path], origin: str | Sequence[str] | None, secrets: Secrets) -> Recording:
+def read_recording(
+    paths: Sequence[Path], origin: str | Sequence[str] | None, secrets: Secrets, routes: Sequence[str] = ()
+) -> Recording:
     """Also teaches `secrets` all that the files hold, in the entries that are left out too."""
-    capture = read_capture(paths, origin=origin, keep_secrets=True)
+    capture = read_capture(paths, origin=origin, routes=routes, keep_secrets=True)
     spelling = {}
     for entry, has_slash in _entries(paths):
         spelling[entry.ordinal] = ("/" * has_slash, entry.request.media_type)
@@ -82,7 +85,11 @@ def read_recording(paths: Sequence[Path], origin: str | Sequence[str] | None, se
     for record in capture.exchanges:
         secrets.learn_body(record.body, "request")
         secrets.learn_body(record.answer, "response", rejected=record.rejected)
-    exchanges = (_exchange(r, routes_of[r.ordinal], *spelling.get(r.ordinal, ("", ""))) for r in capture.exchanges)
+    templates = {record.ordinal: route.template for route in capture.wire_routes for record in route.records}
+    exchanges = (
+        _exchange(record, routes_of[record.ordinal], templates[record.ordinal], *spelling.get(record.ordinal, ("", "")))
+        for record in capture.exchanges
+    )
     return Recording(capture.origin, tuple(exchanges))
 
 
@@ -94,7 +101,7 @@ def _entries(paths: Sequence[Path]) -> Iterator[tuple[Entry, bool]]:
         yield entry, not entry.skip and raw["request"]["url"].partition("?")[0].endswith("/")
 
 
-def _exchange(record: Record, routes: Sequence[Route], slash: str, media_type: str) -> Exchange:
+def _exchange(record: Record, routes: Sequence[Route], template: str, slash: str, media_type: str) -> Exchange:
     path = record.path.rstrip("/") + slash or "/"
     writes = any(route.changes_state for route in routes)
     operation = next((route.operation.name for route in routes if route.operation), None)
@@ -106,4 +113,5 @@ def _exchange(record: Record, routes: Sequence[Route], slash: str, media_type: s
         is_session=any(route.is_session for route in routes),
         call_problem=record.body_problem,
         reply_problem=record.answer_problem,
+        template=template,
     )

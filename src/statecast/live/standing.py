@@ -24,6 +24,11 @@ class Claim:
     def is_open(self) -> bool:
         return not (self.is_served and self.is_confirmed) or bool(self.guessed)
 
+    @property
+    def summary(self) -> str:
+        doubt = f"guesses {', '.join(self.guessed[:5])}" if self.is_confirmed else "is not confirmed"
+        return f"{self.method} {self.template} {doubt if self.is_served else 'is withheld'}"
+
     def __str__(self) -> str:
         route = f"{self.method} {self.template}"
         if not self.is_served:
