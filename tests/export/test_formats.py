@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import os
 import runpy
+import shutil
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import pytest
 from builder import Capture
 from export.episodes import REWARDS, RULES, SCRIPTS, export
@@ -70,6 +73,21 @@ def test_harbors_agent_and_server_get_no_solution(dataset):
     served = {path.name for path in (task / "environment" / "server").iterdir()}
     assert served == {"Dockerfile", "capture.har", "rules.py", "save.py", "serve.sh", "source.zip"}
     assert tomllib.loads((task / "task.toml").read_text())["verifier"]["environment_mode"] == "separate"
+
+
+def test_an_agent_with_a_shell_cannot_get_at_harbors_state(dataset, tmp_path):
+    folder = shutil.copytree(dataset / "train-right" / "environment" / "server", tmp_path / "server")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = os.environ | {"PATH": path, "MCP_HOST": "127.0.0.1", "MCP_PORT": "0"}
+    with launched("serve.sh", command=["sh"], cwd=folder, env=variables) as server:
+        url, prefix = announced(server), "io.modelcontextprotocol/"
+        meta = {prefix + "protocolVersion": "2026-07-28", prefix + "clientCapabilities": {}}
+        headers = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "data/reset", "Accept": "*/*"}
+        reset = {"jsonrpc": "2.0", "id": 1, "method": "data/reset", "params": {"_meta": meta}}
+        assert httpx.post(f"{url}/mcp", json=reset, headers=headers).json()["error"]["code"] == -32601
+        assert httpx.post(f"{url}/agentenv", json=reset).status_code == 401
+        assert httpx.post(f"{url}/episodes", json={}).status_code == 401
+        assert httpx.get(f"{url}/app/tasks/2").status_code == 200
 
 
 def test_harbor_says_where_to_answer_only_if_the_task_asks(dataset):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import yaml
 from harbor.agents.base import BaseAgent
+from harbor.agents.capabilities import AgentCapabilities
 from harbor.environments.base import BaseEnvironment, ExecResult
 from harbor.environments.capabilities import EnvironmentCapabilities
 from mcp import Client
@@ -99,6 +100,8 @@ class Processes(BaseEnvironment):
 
 
 class Scripted(BaseAgent):
+    capabilities = AgentCapabilities(mcp_servers=True)
+
     @staticmethod
     def name():
         return "scripted"
