@@ -8,6 +8,7 @@ import sys
 import httpx
 import pytest
 from mcp import Client, StdioServerParameters
+from refine.library import RULES, library
 from rulesfile.shop import SHIP, extra, shop, source
 from serve.harness import SERVE, announced, call, launched
 
@@ -74,3 +75,11 @@ def test_a_pickled_environment_carries_the_source_into_another_process(files, tm
     script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).episode().request('POST', sys.argv[1]).status)"
     done = subprocess.run([sys.executable, "-c", script, "/api/orders/3/ship"], input=data, capture_output=True)
     assert done.stdout == b"409\n"
+
+
+def test_tasks_are_generated_where_handlers_answer_the_reads_too(files, tmp_path):
+    library().save("app.har")
+    (tmp_path / "mine.py").write_text(RULES)
+    assert main(["tasks", *files, "--kind", "create", "--count", "1", "--out", "tasks"]) == 0
+    [task] = (tmp_path / "tasks").glob("*.json")
+    assert "book" in json.loads(task.read_bytes())["prompt"]

@@ -3,6 +3,7 @@
 import pickle
 
 import pytest
+from builder import Capture
 from rulesfile.shop import SHIP, extra, load
 
 import statecast
@@ -171,3 +172,22 @@ def test_a_handler_gets_the_query_and_the_headers_that_it_names():
     """
     answer = load(echo).episode().request("GET", "/api/echo/a%20b?tag=1&tag=2", headers={"If-Match": "v1"})
     assert (answer.body, answer.location) == ([{"name": "a b"}, {"tag": ["1", "2"]}, {"if-match": "v1"}], "/there")
+
+
+def test_a_handler_answers_one_of_several_operations_on_a_url():
+    def message(**members):
+        return {"jsonrpc": "2.0", "id": 1, **members}
+
+    capture = Capture()
+    for method, result in ("countJobs", 2), ("pauseQueue", "paused"):
+        capture.post("/rpc", message(method=method, params={}), message(result=result), 200)
+    pause = """
+    @rules.route("POST", "/rpc", operation="pauseQueue")
+    def pause(call, store):
+        return 200, rules.capture[1].answer
+    """
+    assert load(pause, capture=capture).episode().request(
+        "POST", "/rpc", message(method="pauseQueue", params={})
+    ).body == message(result="paused")
+    with pytest.raises(statecast.RulesError, match="Name one with operation=: countJobs, pauseQueue"):
+        load(pause.replace(', operation="pauseQueue"', ""), capture=capture)

@@ -219,6 +219,8 @@ def _first_score(folder: Folder) -> str:
     _, review = learn_with(folder.source(), folder.whole_capture(), False, known=folder.capture())
     held = [step for step in review.steps if step.record.ordinal in folder.settings.held_back]
     scored = [step for step in held if step.call.tool in review.model.written.handlers]
+    if not scored:
+        return "No read that was kept back has a handler, so there is no first score."
     wrong = [step for step in scored if not step.result or step.differences or () in step.result.uncertain]
     missed = f" It missed records {', '.join(text_of(step.record.ordinal) for step in wrong)}." if wrong else ""
     rest = f" {len(held) - len(scored)} more have no handler." if len(held) > len(scored) else ""

@@ -44,7 +44,8 @@ Once the check passes, turn your guesses into facts: for every line that no reco
 every question under "Calls that were not recorded", send the call, and read back what it may have changed. Try every
 action in every state, each limit from both sides, each kind of entity, and each formula with far larger and smaller
 values. Read first, before any write, the entities that only a list showed, and put what you see into your starting data
-as literals: `rules.capture` holds no experiments.
+as literals: `rules.capture` holds no experiments. A query key or a route that only an experiment used is served once
+you name it, with `query=` or `unrecorded=True`.
 """
 
 

@@ -213,6 +213,24 @@ def _inferred(model: Model, route: Route, calls: list[Call]) -> Plan | None:
     if isinstance(view, ItemView):
         kind: Kind = "delete" if route.method == "DELETE" else "update"
         return Plan(view.type, (_by_name(model, view.type, kind, calls),), view.addresses)
+    return _by_path(model, route, calls)
+
+
+def _by_path(model: Model, route: Route, calls: list[Call]) -> Plan | None:
+    """Where handlers answer the reads too, a type that the file named like its collection."""
+    template = blank_template(route.template)
+    address: Address = tuple((("path", part), part) for part in range(len(route.parameters)))
+    for name, type_ in model.types.items():
+        collection = None if type_.is_document else blank_template(name)
+        if template == collection and route.method == "POST":
+            scope = tuple(Take(source) for source, _ in address)
+            return Plan(name, (replace(_by_name(model, name, "create", calls), scope=scope),))
+        if (
+            f"{collection}/{{}}" in (template, template.rpartition("/")[0])
+            and len(address) == len(type_.scope_fields) + 1
+        ):
+            kind: Kind = "delete" if route.method == "DELETE" and template.endswith("}") else "update"
+            return Plan(name, (_by_name(model, name, kind, calls),), (address,))
     return None
 
 
