@@ -182,6 +182,7 @@ def test_a_malformed_trpc_call_is_refused_with_its_cause():
     )
     assert "is a mutation" in refusal(episode.request, "GET", '/api/trpc/job.delete?input={"id":1}')
     assert '"job.explode"' in refusal(episode.request, "GET", "/api/trpc/job.explode")
+    assert 'no procedure ""' in refusal(episode.request, "GET", "/api/trpc/job.list,?batch=1")
 
 
 @pytest.mark.parametrize("flat", [[[0]], [*([at + 1, at + 1] for at in range(60)), 0]])

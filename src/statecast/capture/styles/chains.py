@@ -38,7 +38,7 @@ class Carrier(NamedTuple):
         held = self.held(record)
         if type(held) not in (str, int) or held in NO_CURSOR:
             return None
-        return dict(query_in(held)).get(key) if self.is_url else text_of(held)
+        return dict(query_in(text_of(held))).get(key) if self.is_url else text_of(held)
 
 
 @dataclass

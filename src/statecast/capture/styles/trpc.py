@@ -45,7 +45,7 @@ class Trpc(Style):
         if request.method not in ("GET", "POST") or not (router := self.routers.get(_base(request.path))):
             return behind.send(request)
         calls = _calls(request, router.transformer)
-        if unknown := next((name for name, _ in calls if name not in router.procedures), None):
+        if (unknown := next((name for name, _ in calls if name not in router.procedures), None)) is not None:
             if behind.route(request)[1]:
                 return behind.send(request)
             raise unknown_procedure(unknown, list(router.procedures))
