@@ -38,7 +38,7 @@ console.log(JSON.stringify(seen));
 
 def driven(app, script, path, folder, *arguments):
     command, modules = node_script(script, *PACKAGES)
-    with launched(app.session().save(folder / "jobs.har"), "--port", 0) as process:
+    with launched(app.session().save(folder / "jobs.har"), "--http", "--port", 0) as process:
         url = f"{announced(process)}/app{path}"
         return url, json.loads(run(*command, url, json.dumps(NEW), *arguments, cwd=modules, env=quiet_environment()))
 

@@ -14,6 +14,9 @@ class OData(Jobs):
     def made(self, id_, fields):
         return {"id": self.made_id(id_), **fields}
 
+    def method(self, action):
+        return super().method(action).replace("PATCH", "MERGE" if "guid" in self.key else "PATCH")
+
     def url(self, id_=None):
         return "/odata/Jobs" if id_ is None else f"/odata/Jobs({self.key.format(self.made_id(id_))})"
 
@@ -29,7 +32,7 @@ class OData(Jobs):
 def test_an_odata_key_names_a_member_of_its_set(key, made_id):
     app = OData(key, made_id)
     episode = app.episode()
-    assert sure(episode.request("PATCH", app.url(4), {"points": 21})) == job(4, id=made_id(4), points=21)
+    assert sure(episode.request(app.method("update"), app.url(4), {"points": 21})) == job(4, id=made_id(4), points=21)
     sure(episode.request("DELETE", app.url(3)), 204)
     sure(episode.request("GET", app.url(3)), 404)
     assert [member["points"] for member in sure(episode.request("GET", "/odata/Jobs"))["value"]] == [2, 5, 21, 3]

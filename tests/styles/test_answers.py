@@ -25,6 +25,16 @@ def test_a_delete_answers_with_its_flag(flag):
     assert sure(episode.request("GET", "/api/jobs")) == [job(1), job(2), job(4), job(5)]
 
 
+@pytest.mark.parametrize(("hit", "miss"), [({"deleted": True}, {"deleted": False}), ({"count": 1}, {"count": 0})])
+def test_a_flag_may_also_say_that_nothing_was_there(hit, miss):
+    app = Jobs()
+    app.look(1)
+    for id_ in (5, 2):
+        app.delete(app.url(id_), hit).delete(app.url(id_), miss)
+    episode = app.load().episode()
+    assert [sure(episode.request("DELETE", "/api/jobs/3")) for _ in "ab"] == [hit, miss]
+
+
 def test_a_flag_that_reads_go_on_showing_removes_nothing():
     class Trashing(Jobs):
         def made(self, id_, fields):

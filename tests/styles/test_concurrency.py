@@ -53,6 +53,16 @@ def test_a_write_with_an_old_etag_is_rejected(source):
     assert sure(episode.request("PATCH", "/api/jobs/4", {"points": 1}, {"If-Match": new}))["points"] == 1
 
 
+def test_what_a_rejection_told_of_another_entity_is_marked_as_a_guess():
+    class Telling(Tagged):
+        def record(self, action, id_, fields, status, answer):
+            told = {"error": "stale", "detail": f"job {id_} changed", "current": self.jobs.get(id_)}
+            super().record(action, id_, fields, status, told if status == 412 else answer)
+
+    answer = Telling("field").episode().request("PATCH", "/api/jobs/4", {"points": 0}, {"If-Match": '"9"'})
+    assert {pointer.split("/")[1] for pointer in answer.uncertain} == {"detail", "current"}
+
+
 def test_an_application_that_ignores_if_match_is_not_made_to_check_it():
     answer = Tagged("field", checks=False).episode().request("PATCH", "/api/jobs/4", {"points": 0}, {"If-Match": '"9"'})
     assert sure(answer)["points"] == 0
@@ -136,6 +146,16 @@ def test_a_create_that_comes_again_with_its_key_adds_nothing(place):
     assert episode.request(*KEYED[place]("b", NEW)).body["id"] == 6
 
 
+def test_a_repeat_may_have_a_request_id_of_its_own():
+    class Labelled(Keyed):
+        def add(self, method, url, body=None, answer=None, status=None, **options):
+            answer = answer and {"data": answer, "request_id": hashlib.md5(bytes(len(self.entries))).hexdigest()}
+            return super().add(method, url, body, answer, status, **options)
+
+    episode = Labelled("header").episode()
+    assert [episode.request(*KEYED["header"]("a", NEW)).body["data"]["id"] for _ in "ab"] == [6, 6]
+
+
 def test_a_tool_takes_the_key():
     episode = Keyed("header").episode()
     assert [episode.call("post_jobs", {"body": NEW, "idempotency_key": "a"}).body["id"] for _ in "ab"] == [6, 6]
@@ -158,3 +178,17 @@ def test_a_header_is_an_argument_only_when_an_answer_depends_on_it():
     assert sure(episode.call("get_greeting", {"accept_language": "de"})) == {"text": "Hallo"}
     assert sure(episode.request("GET", "/api/greeting", None, {"Accept-Language": "en"})) == {"text": "Hello"}
     assert styles_of(greetings("Hello")) == []
+
+
+def test_prefer_chooses_whether_a_write_answers_with_the_entity():
+    class Preferring(Jobs):
+        def record(self, action, id_, fields, status, answer):
+            if action == "update" and id_ != 1:
+                return self.patch(self.url(id_), fields)
+            headers = {"Prefer": "return=representation"} if action == "update" else None
+            return self.add(self.method(action), self.url(id_), fields, answer, status, headers=headers)
+
+    episode = Preferring().episode()
+    assert sure(episode.request("PATCH", "/api/jobs/4", {"points": 0}), 204) is None
+    arguments = {"id": 4, "body": {"title": "New"}, "prefer": "return=representation"}
+    assert sure(episode.call("patch_jobs_by_id", arguments)) == job(4, title="New", points=0)

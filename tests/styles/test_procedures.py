@@ -49,7 +49,7 @@ class Rpc(Jobs):
     def record(self, action, id_, fields, status, answer):
         call = self.call(action, id_, fields, len(self.entries))
         outcome = {"result": True if answer is None else answer}
-        outcome = {"error": {"code": -32004, "message": "No such job"}} if status == 404 else outcome
+        outcome = {"error": {"code": -32004, "message": "Bad job"}} if status == 404 else outcome
         self.post("/rpc", call, {"jsonrpc": "2.0", "id": call["id"], **outcome}, 200)
 
 
@@ -74,7 +74,7 @@ def test_json_rpc_procedures_share_one_state(names, params):
     assert send("create", None, NEW) == {"jsonrpc": "2.0", "id": "a", "result": {"id": 6, **NEW}}
     assert send("update", 4, {"points": 21})["result"] == job(4, points=21)
     assert send("delete", 3)["result"] is True
-    assert send("read", 3)["error"] == {"code": -32004, "message": "No such job"}
+    assert send("read", 3)["error"] == {"code": -32004, "message": "Bad job"}
     assert send("list")["result"] == [job(1), job(2), job(4, points=21), job(5), {"id": 6, **NEW}]
 
 

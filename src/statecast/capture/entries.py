@@ -10,6 +10,7 @@ from statecast.capture import headers as kept
 from statecast.capture import reasons
 from statecast.capture.bodies import Stored, declares_json, decode_text, opens_as_json
 from statecast.capture.files import Attachments
+from statecast.capture.record import plain_method
 from statecast.capture.secrets import Finding, find_in_headers
 from statecast.capture.urls import split_url
 from statecast.values import Json
@@ -62,7 +63,7 @@ def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
     raw = _object(raw)
     request, response = _object(raw.get("request")), _object(raw.get("response"))
     url = _text(request.get("url"))
-    entry = Entry(ordinal, _text(request.get("method")).upper(), start=_instant(raw.get("startedDateTime")))
+    entry = Entry(ordinal, plain_method(_text(request.get("method"))), start=_instant(raw.get("startedDateTime")))
     if not (url and entry.method):
         entry.skip = reasons.MALFORMED
         return entry

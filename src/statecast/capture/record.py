@@ -162,6 +162,11 @@ class Capture:
         return tuple(sorted((r for route in self.styled_routes for r in route.records), key=lambda r: r.position))
 
 
+def plain_method(method: str) -> str:
+    """MERGE is what OData had before there was PATCH."""
+    return "PATCH" if (method := method.upper()) == "MERGE" else method
+
+
 @lru_cache(maxsize=4096)
 def parameters_of(template: str) -> tuple[str, ...]:
     return tuple(name for name, _ in _PARAMETER.findall(template))

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 Run: TypeAlias = Callable[[Call], Result]
 """Runs one plain call on an episode. One request may be several, so the episode undoes them after a Refusal."""
 Headers: TypeAlias = Mapping[str, str] | None
+_CONDITIONS = (*CONDITIONS, "if-unmodified-since")
 
 
 def by_tool(
@@ -153,7 +154,7 @@ def _perform(environment: Environment, route: Route | None, request: Request, ru
     for name in OVERRIDES:
         if request.headers.get(name, route.method).upper() != route.method:
             raise Refusal("invalid_argument", f"the capture never overrode a method with {name}. Leave it out.")
-    is_conditional = any(name in request.headers and name not in call.headers for name in CONDITIONS)
+    is_conditional = any(name in request.headers and name not in call.headers for name in _CONDITIONS)
     result = run(call)
     return replace(result, uncertain=(*result.uncertain, ())) if is_conditional else result
 

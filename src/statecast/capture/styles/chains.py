@@ -74,7 +74,7 @@ def find_chains(pages: Sequence[Record], array: Pointer, size: str | None, moves
             continue
         carriers = [
             carrier
-            for carrier in dict.fromkeys(carrier for page in pages for carrier in _carriers(page, array, is_named))
+            for carrier in dict.fromkeys(carrier for page in pages for carrier in _carriers(page, array, key, is_named))
             if any(_gave(carrier, page, key, sent) for page in pages)
         ]
         chains = Chains(key, array, tuple(names[:1]), carriers)
@@ -111,10 +111,10 @@ def _gave(carrier: Carrier, page: Record, key: str, sent: set[str]) -> bool:
     return (token := carrier.token(page, key)) in sent and token != dict(page.query).get(key)
 
 
-def _carriers(page: Record, array: Pointer, is_named: bool) -> Iterator[Carrier]:
+def _carriers(page: Record, array: Pointer, key: str, is_named: bool) -> Iterator[Carrier]:
     for place in _places(page, array):
         said = _words_of(place)
-        is_onward = place == "link" or is_named or not said.isdisjoint(_CURSOR_WORDS)
+        is_onward = place == "link" or is_named or place[-1:] == (key,) or not said.isdisjoint(_CURSOR_WORDS)
         if is_onward and said.isdisjoint(_BACKWARDS) and (is_named or place != "etag"):
             held = Carrier(place, False).held(page)
             is_count = type(held) is int and said.isdisjoint(_CURSOR_WORDS)

@@ -15,15 +15,17 @@ from statecast.capture.styles.layer import (
     Reply,
     Request,
     RouteStyle,
-    as_recorded,
     by_route,
     with_headers,
 )
+from statecast.capture.styles.rejections import as_recorded
+from statecast.capture.vocabulary import word_set
 from statecast.errors import Refusal
-from statecast.values import Json, quoted, same, text_of
+from statecast.values import Json, Pointer, at, leaves, put, quoted, same, text_of
 from statecast.values.words import words
 
 _TOKENS = (("client", "token"), ("client", "request", "token"), ("request", "id"))
+_OF_THE_REQUEST = word_set("request trace correlation replay replayed idempotent duplicate cached took timestamp")
 _LONGEST_KEY = 255
 
 
@@ -50,6 +52,7 @@ class Idempotency(RouteStyle):
     routes: Mapping[RouteKey, _Carrier]
     repeat: Record | None  # The same call again. None when the capture never repeats a key.
     repeat_changes_status: bool
+    repeat_changes: tuple[Pointer, ...]  # Where its answer was not the first one's.
     misuse: Record | None  # The same key with another call.
 
     def respond(self, request: Request, behind: Behind) -> Reply:
@@ -75,6 +78,10 @@ class Idempotency(RouteStyle):
             return first if self.misuse else first.of_unknown_outcome()
         if self.repeat.rejected:
             return as_recorded(self.repeat)
+        for place in self.repeat_changes:
+            value = at(self.repeat.answer, place)
+            guesses = first.uncertain if isinstance(value, bool) else (*first.uncertain, place)
+            first = first._replace(body=put(first.body, place, value), uncertain=guesses)
         return first._replace(status=self.repeat.status) if self.repeat_changes_status else first
 
     def dress(self, route: Route) -> Route:
@@ -96,9 +103,9 @@ def fit(records: Sequence[Record], skipped: Counter[str]) -> Fitted | None:
         return None
     by_sameness = {_call(again, routes) == _call(first, routes): again for again, first in repeats.items()}
     repeat = by_sameness.get(True)
-    style = Idempotency(
-        routes, repeat, bool(repeat and repeat.status != repeats[repeat].status), by_sameness.get(False)
-    )
+    changes = _differences(repeat, repeats[repeat]) if repeat else ()
+    changes_status = bool(repeat and repeat.status != repeats[repeat].status)
+    style = Idempotency(routes, repeat, changes_status, changes, by_sameness.get(False))
     return Fitted(style, [_plain(record, routes.get(record.route_key)) for record in records if record not in repeats])
 
 
@@ -128,7 +135,14 @@ def _repeats(carrier: _Carrier, group: Sequence[Record]) -> dict[Record, Record]
 
 
 def _replays(again: Record, first: Record) -> bool:
-    return same(again.answer, first.answer) and again.location == first.location
+    """It may differ in what tells of the request and not of the entity."""
+    names = (words(str(place[-1])) if place else () for place in _differences(again, first))
+    return again.location == first.location and not any(_OF_THE_REQUEST.isdisjoint(name) for name in names)
+
+
+def _differences(again: Record, first: Record) -> tuple[Pointer, ...]:
+    places = dict.fromkeys(place for record in (again, first) for place, _ in leaves(record.answer))
+    return tuple(place for place in places if not same(at(again.answer, place), at(first.answer, place)))
 
 
 def _call(record: Record, routes: Mapping[RouteKey, _Carrier]) -> Json:

@@ -152,7 +152,8 @@ def _status_of(error: Json) -> int:
         return _STATUSES.get(code, code)
     said = f" {' '.join(words(text_of(error)[:300]))} "
     is_absence = any(f" {phrase} " in said for phrase in ("not found", "no such", "not exist", "doesn t exist"))
-    return 404 if is_absence else _STATUSES.get(code, 422)
+    is_denial = any(word in said for word in ("authoriz", "authenticat", "forbidden", "denied", "permission"))
+    return 404 if is_absence else 403 if is_denial else _STATUSES.get(code, 422)
 
 
 def _endpoint(path: str, calls: Sequence[Invocation]) -> _Endpoint:
@@ -161,5 +162,6 @@ def _endpoint(path: str, calls: Sequence[Invocation]) -> _Endpoint:
     frame = {"jsonrpc": sample["jsonrpc"]} if "jsonrpc" in sample else {}
     frame |= {"result": None, "error": None} if {"result", "error"} <= sample.keys() else {}
     statuses = {c.status: c.record.status for c in calls if c.status >= 400 and isinstance(c.record.body, dict)}
+    statuses |= {404: statuses[422]} if 422 in statuses and 404 not in statuses else {}
     real = [call for call in calls if call.status < 400 or "-32601" not in text_of(call.output)]
     return _Endpoint(find_procedures(real, path, path), frame, statuses)

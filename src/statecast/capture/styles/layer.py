@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple, Protocol, TypeAlias
 from urllib.parse import parse_qsl, urlencode
 
 from statecast.capture.names import argument_name
-from statecast.capture.record import Operation, Query, Record, Route, RouteKey
+from statecast.capture.record import Operation, Query, Record, Route, RouteKey, plain_method
 from statecast.values import Json, Pointer
 
 
@@ -28,7 +28,7 @@ class Request(NamedTuple):
             path = "/" + path.partition("://")[2].partition("/")[2]
         pairs = tuple(parse_qsl(query, keep_blank_values=True)) if query else ()
         folded = {name.lower(): value for name, value in headers.items()} if headers else {}
-        return cls(method.upper(), path.rstrip("/") or "/", pairs, body, folded)
+        return cls(plain_method(method), path.rstrip("/") or "/", pairs, body, folded)
 
     @classmethod
     def of(cls, record: Record) -> Request:
@@ -153,11 +153,6 @@ def by_route(records: Iterable[Record]) -> dict[RouteKey, list[Record]]:
     for record in records:
         grouped.setdefault(record.route_key, []).append(record)
     return grouped
-
-
-def as_recorded(record: Record) -> Reply:
-    """The answer of a record that a style keeps for itself, such as a rejection."""
-    return Reply(record.status, record.answer, content_type=record.content_type, is_json=record.answer_is_json)
 
 
 def with_headers(route: Route, names: Iterable[str]) -> Route:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from statecast.capture.headers import JSON_PATCH, MERGE_PATCH
 from statecast.capture.record import Record, RouteKey, match_template
 from statecast.capture.styles.edits import Unmet, built, is_patch, merged, needs_target, patched, touched
-from statecast.capture.styles.layer import Behind, Fitted, Reply, Request, RouteStyle, as_recorded, by_route
+from statecast.capture.styles.layer import Behind, Fitted, Reply, Request, RouteStyle, by_route
+from statecast.capture.styles.rejections import as_recorded
 from statecast.capture.styles.sightings import Latest, name_of
 from statecast.errors import Refusal
 from statecast.values import MISSING, Json, Pointer, at, format_pointer, nodes, overlap, same

@@ -12,7 +12,8 @@ from urllib.parse import unquote
 
 from statecast.capture.headers import CONDITIONS
 from statecast.capture.record import Record, Route, RouteKey
-from statecast.capture.styles.layer import Behind, Fitted, Reply, Request, Style, as_recorded, by_route, with_headers
+from statecast.capture.styles.layer import Behind, Fitted, Reply, Request, Style, by_route, with_headers
+from statecast.capture.styles.rejections import as_recorded
 from statecast.capture.styles.sightings import Latest
 from statecast.capture.styles.tags import CountTag, FieldTag, Tagger, bare, find_tagger
 from statecast.errors import Refusal

@@ -181,13 +181,15 @@ def plain_record(call: Invocation, procedure: Procedure) -> Record | None:
         request = procedure.plain(call.given, call.record.headers)
     except Refusal:
         return None
-    is_absent = procedure.method == "GET" and procedure.id_key is not None and call.output in (None, False)
+    is_absent = procedure.method == "GET" and procedure.id_key is not None
+    # A read by id answers with nothing, or fails in the application's own words.
+    is_absent &= (call.status == 200 and call.output in (None, False)) or (call.status == 422 and not request.query)
     return call.record.plain(
         method=request.method,
         path=request.path,
         query=request.query,
         body=request.body,
-        status=404 if is_absent and call.status == 200 and not call.problem else call.status,
+        status=404 if is_absent and not call.problem else call.status,
         answer=call.output,
         answer_is_json=not call.problem,
         answer_problem=call.problem,
@@ -224,7 +226,7 @@ def _removes(calls: Sequence[Invocation], reads: Sequence[Invocation]) -> bool:
     for call in [call for call in calls if call.status < 400][:20]:
         later = (read for read in reads if read.record.position > call.record.position and not read.problem)
         if (sent := _values(call)) and (read := next((read for read in later if _values(read) == sent), None)):
-            outcomes.add(read.status == 404 or (read.status < 400 and read.output is None))
+            outcomes.add(read.status in (404, 422) or (read.status < 400 and read.output is None))
     return outcomes == {True}
 
 

@@ -129,7 +129,7 @@ def _streamed(router: _Router, replies: Sequence[Reply]) -> Reply:
     head = {str(index): [[0], [None, 0, index]] for index in range(len(replies))}
     kept = [{"result": {"data": reply.body}} if reply.succeeded else {"error": reply.body} for reply in replies]
     lines = [head, *([index, 0, [[answer]]] for index, answer in enumerate(kept))]
-    text = "".join(f"{text_of(router.transformer.write(line))}\n" for line in lines)
+    text = "".join(f"{orjson.dumps(router.transformer.write(line)).decode()}\n" for line in lines)
     # No pointer leads into text.
     return Reply(200, text, ((),) if any(reply.uncertain for reply in replies) else (), is_json=False)
 
