@@ -7,9 +7,9 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from statecast.capture.record import blank_template, fill_template, match_template, parameters_of
-from statecast.capture.vocabulary import WRITES, is_plural
+from statecast.capture.vocabulary import WRITES
 from statecast.explore.examples import BODY, PATH, QUERY, Example
-from statecast.explore.nouns import ACCESS, Kind, kind_at, literals, terms
+from statecast.explore.nouns import ACCESS, Kind, is_plural, kind_at, literals, terms
 from statecast.explore.operations import Operation
 from statecast.explore.things import entities_in, fields_of, keys_of, rows_in
 from statecast.values import Json, text_of

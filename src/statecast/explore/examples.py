@@ -30,6 +30,7 @@ class Example:
     media_type: str = ""
     headers: Headers = ()
     is_session: bool = False
+    is_documented: bool = False  # Its values are made up, and say nothing.
     optional: Mapping[Pointer, Json] = field(default_factory=dict)  # Further places, each with a value that fits.
     choices: Mapping[Pointer, list[Json]] = field(default_factory=dict)
 

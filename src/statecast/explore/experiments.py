@@ -3,12 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import zip_longest
 
-from statecast.capture.vocabulary import is_plural
 from statecast.explore.drafts import Draft
 from statecast.explore.examples import BODY, PATH, name_of
 from statecast.explore.lab import Lab
 from statecast.explore.members import edits, is_name
-from statecast.explore.nouns import Kind
+from statecast.explore.nouns import Kind, is_plural
 from statecast.explore.operations import Operation
 from statecast.explore.session import accepted
 from statecast.explore.things import Context, Thing
@@ -48,7 +47,7 @@ class Experiments:
             pass
 
     def repeat(self, operation: Operation) -> Steps:
-        for turn in range(2 if operation.removes else 3):
+        for turn in range(1 if operation.removes else 3):
             if operation.creates:
                 self.remove(thing for thing in self._create(operation) if not self._drafter.keeps(thing))
             if not operation.creates or edits(operation):
@@ -263,6 +262,7 @@ class Experiments:
         choices = [] if place in operation.references else self._lab.members.choices(operation, place, model)
         if (thing := self._subject(operation)) and (choices or place in operation.references):
             self._lab.readbacks.look_closely(operation, 2)
+        lacks_some = not operation.members.keys() <= {place, *operation.targets}
         for _ in range(max(2, min(len(choices), _MOST_CHOICES))) if thing else ():
             assert thing
             is_partial = self._is_partial.get(operation, operation.method != "PUT" or not self._is_whole(operation))
@@ -271,10 +271,12 @@ class Experiments:
                 return
             old = thing.fields.get(name_of(place), MISSING)
             if not accepted(self._lab.change(draft)):
-                if len(operation.members) > len(operation.targets) + 1 and place in operation.members:
-                    self._is_partial.setdefault(operation, False)
+                if is_partial and lacks_some and operation not in self._is_partial:
+                    self._is_partial[operation] = False
+                    self._try_member(operation, place)
                 return
-            self._is_partial.setdefault(operation, is_partial)
+            if lacks_some:
+                self._is_partial.setdefault(operation, is_partial)
             if place not in operation.references and old is not MISSING and same(old, thing.fields[name_of(place)]):
                 return
 

@@ -17,6 +17,7 @@ _COMPUTED = frozenset(
 )
 _STAMPS = frozenset({"created", "updated", "modified", "last", "closed", "creation"})
 _ELSEWHERE = frozenset({"host", "hostname", "address", "addr", "endpoint", "server", "path", "command", "cmd", "dir"})
+_LINKS = frozenset({"url", "website", "homepage"})
 _PAIRS = ("open", "closed"), ("public", "private")
 
 
@@ -37,6 +38,10 @@ class Members:
             return random.choice([choice for choice in choices if not same(choice, old)] or choices)
         if place[0] == QUERY or (not _ELSEWHERE.isdisjoint(terms(name)[-1:]) and "/" in str(model)):
             return model
+        is_a_label = terms(name) == ("key",) and (not operation.creates or any(isinstance(s, int) for s in place[2:]))
+        if is_a_label and not edits(operation) and random.random() < 0.5:  # One that is there already is overwritten.
+            return model
+        model = "https://example.com" if model == "" and not _LINKS.isdisjoint(terms(name)) else model
         return self._inventor.like(model, is_name=is_name(place))
 
     def choices(self, operation: Operation, place: Pointer, model: Json) -> list[Json]:
@@ -86,15 +91,16 @@ class Members:
                     ):
                         self._offer(operation, (*wrapper, *place[len(start) :]), value, reference)
         has_ids = any(name_of(place).endswith("_id") for other in self._operations for place in other.members)
-        is_documented = any(not example.is_recorded for example in operation.examples)
+        is_documented = any(example.is_documented for example in operation.examples)
         shown = thing.entity if thing and not is_documented else None
-        for name, value in (shown or {}).items():
+        for name, value in sorted((shown or {}).items(), key=lambda pair: CHOICES.isdisjoint(terms(pair[0]))):
             if isinstance(value, dict) and has_ids and "id" in value and f"{name}_id" not in (shown or {}):
                 name, value = f"{name}_id", value["id"]
             elif value is None or value == "":
                 value = next((seen for seen in self._seen(operation, name) if seen), value)
-            if _may_be_set(name, value):
-                self._offer(operation, (*wrapper, name), "https://example.com" if name == "website" else value, None)
+            is_fixed = len(self.choices(operation, (*wrapper, name), value)) == 1
+            if _may_be_set(name, value) and not is_fixed:
+                self._offer(operation, (*wrapper, name), value, None)
 
     def _offer(self, operation: Operation, place: Pointer, value: Json, reference: Reference | None) -> None:
         is_new = place not in operation.members and place not in operation.extras
@@ -138,7 +144,7 @@ def _may_be_set(name: str, value: Json) -> bool:
     parts = set(terms(name))
     if isinstance(value, bool):
         return True
-    is_plain = (isinstance(value, str | int | float) and "://" not in str(value)) or name == "website"
+    is_plain = isinstance(value, str | int | float) and "/" not in str(value)
     is_stamp = read_clock(value) is not None and (not _STAMPS.isdisjoint(parts) or name.endswith(("_at", "At")))
     is_counter = isinstance(value, int) and not isinstance(value, bool) and name.endswith("s") and value == 0
     return (

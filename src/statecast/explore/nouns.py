@@ -2,7 +2,7 @@
 
 import re
 
-from statecast.capture.vocabulary import LOOKUPS, WRITES, is_api_marker, is_plural, is_value
+from statecast.capture.vocabulary import LOOKUPS, WRITES, is_api_marker, is_value, is_wordlike
 from statecast.values.words import singular, words
 
 Kind = tuple[str, ...]
@@ -39,6 +39,10 @@ _PARAMETER = re.compile(r"\{[^{}]*\}")
 
 def terms(name: str) -> Kind:
     return tuple(singular(word) for word in words(name))
+
+
+def is_plural(word: str) -> bool:
+    return is_wordlike(word) and singular(word.lower()) != word.lower() and not word.endswith(("alias", "sis", "canvas"))
 
 
 def literals(template: str) -> list[str]:

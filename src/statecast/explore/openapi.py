@@ -104,6 +104,7 @@ def _example(method: str, template: str, operation: Mapping[str, Any], parameter
         status=201 if "201" in responses else int(status),
         answer=sampler.answer(shown[1]),
         media_type=media_type,
+        is_documented=True,
         optional=sampler.optional,
         choices=sampler.choices,
     )

@@ -50,7 +50,8 @@ class Reader:
 
     def items_of(self, thing: Thing) -> list[Operation]:
         found = [o for o in self.operations if o.kind == o.subject == thing.kind and not (o.lists or o.skipped)]
-        return sorted(found, key=lambda o: (bool(o.path_places) and not o.own_place, not o.model.is_recorded))
+        found = [o for o in found if o.own_place or not o.path_places]  # Not what lies under it.
+        return sorted(found, key=lambda o: (not o.paths, not o.own_place, not o.model.is_recorded))
 
     def lists_of(self, thing: Thing) -> list[Operation]:
         """Those that should show it, the one at which it was made first."""
@@ -67,9 +68,9 @@ class Reader:
 
     def item(self, thing: Thing, operation: Operation | None = None) -> bool | None:
         """Whether its address still shows it. None where no read can tell."""
-        operation = operation or next(iter(self.items_of(thing)), None)
         if not operation:
-            return None
+            answers = (self.item(thing, operation) for operation in self.items_of(thing))
+            return next((answer for answer in answers if answer is not None), None)
         key = operation.references[list(operation.targets)[-1]].key
         for field in key.fields[: 1 if key.is_settled or thing.is_gone else 3]:
             order, key.fields = key.fields, [field, *(other for other in key.fields if other != field)]

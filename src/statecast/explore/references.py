@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from statecast.capture.record import fill_template, match_template, parameters_of
-from statecast.capture.vocabulary import is_generated, is_plural, is_value
+from statecast.capture.vocabulary import is_generated, is_value
 from statecast.explore.chart import Kinds
-from statecast.explore.examples import BODY, PATH, name_of
-from statecast.explore.nouns import ACCESS, CREATES, HANDLES, KEYS, NAMES, PEOPLE, REACHES_OUT, Kind, literals, terms
+from statecast.explore.examples import BODY, PATH, QUERY, name_of
+from statecast.explore.nouns import ACCESS, CREATES, HANDLES, KEYS, NAMES, PEOPLE, REACHES_OUT, Kind, is_plural, literals, terms
 from statecast.explore.operations import Key, Operation, Reference
 from statecast.explore.things import Fields, Thing, entities_in, fields_of, is_id, keys_of, rows_in
 from statecast.live.answers import is_key
@@ -52,6 +52,8 @@ class Binder:
             self._bind_members(operation)
         for operation in self._operations:
             if operation.writes:
+                if not (operation.creates or operation.targets or operation.path_places or "setting" in operation.kind):
+                    self._aim_by_name(operation)
                 operation.is_setting = self._is_setting(operation)
                 operation.skipped = self._objection(operation, settings)
 
@@ -164,6 +166,15 @@ class Binder:
             for place in (place for place in in_path if operation.references[place].kind == subject):
                 operation.references[place] = replace(operation.references[place], is_target=True)
 
+    def _aim_by_name(self, operation: Operation) -> None:
+        """`POST /system/pause?device=5` acts on the device, which it names and does nothing but name."""
+        references = {p: r for p, r in operation.references.items() if p in operation.members}
+        only_names = references.keys() == operation.members.keys() and operation.method in ("POST", "DELETE")
+        for place, reference in references.items():
+            if set(reference.kind) <= set(terms(name_of(place))) and (place[0] == QUERY or only_names):
+                operation.references[place] = replace(reference, is_target=True)
+                return
+
     def _links_two(self, operation: Operation) -> bool:
         """`DELETE /issues/1/labels/4` changes the issue: labels are made elsewhere."""
         kinds = [reference.kind for place, reference in operation.references.items() if place[0] == PATH]
@@ -204,10 +215,10 @@ class Binder:
                 fields = [field for field in ids if field in held] or ids or held
             else:
                 spelled = [field for field in candidates if terms(field) == parts]
-                fields = held or spelled or (names if not model.is_recorded or noun != parts or value is None else [])
+                fields = held or spelled or (names if model.is_documented or noun != parts or value is None else [])
             if fields:
                 return Reference(kind, Key(fields[:1], is_settled=True))
-        for kind in self._rows if isinstance(value, str) and len(value) > 2 and model.is_recorded else ():
+        for kind in self._rows if isinstance(value, str) and len(value) > 2 and not model.is_documented else ():
             held = [field for field in self._holding(kind, value, before) if field != "title"]
             if held and kind != own and (len(value) >= _LONG_ID or not noun or name not in self._all_fields(own)):
                 return Reference(kind, Key(held[:1], is_settled=True))

@@ -24,7 +24,7 @@ from statecast.explore.values import Inventor
 from statecast.live import Client, Journal, LiveError, OutOfBudget
 from statecast.live.standing import Claim, claims_in
 
-_CALLS_TO_DELETE = 5  # With the reads that go with it.
+_CALLS_TO_DELETE = 4  # With the reads that go with it.
 _IDLE_ROUNDS = 2  # That settle nothing, after which more of the same will not either.
 
 

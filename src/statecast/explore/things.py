@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from statecast.capture.vocabulary import identity_rank, is_identity
+from statecast.capture.vocabulary import identity_rank, is_identity, suggests_identity
 from statecast.explore.nouns import KEYS, Kind, terms
-from statecast.live.answers import is_key, listed, place_of_entity
+from statecast.live.answers import is_key, place_of_entity
 from statecast.values import Json, at, nodes, text_of
 from statecast.values.words import words
 
 Fields = dict[str, Json]
 Context = Mapping[Kind, "Thing"]
+
+_OF_AN_ENVELOPE = frozenset({"code", "request", "trace", "next", "first", "last", "page", "max", "min"})
+_LARGEST_ENVELOPE = 8  # In members beside its array.
 
 
 @dataclass(eq=False)
@@ -114,16 +117,17 @@ def entities_in(answer: Json) -> Iterator[Json]:
 def rows_in(answer: Json) -> list[Json] | None:
     """None for an answer that is no list."""
     inner = at(answer, place_of_entity(answer))
-    if isinstance(inner, dict):
-        if inner and all(isinstance(row, dict) and key in row.values() for key, row in inner.items()):
-            return list(inner.values())  # By name, in an object.
-        arrays = sum(isinstance(value, list) for value in inner.values())
-        is_named = any(is_identity(name) for name in fields_of(inner) if name != "code")
-        if (is_named and "jsonrpc" not in inner) or len(inner) - arrays > 8:
-            return None
-        if any(isinstance(value, dict) and keys_of(fields_of(value), ()) for value in inner.values()) and not arrays:
-            return None
-    return listed(answer)
+    if not isinstance(inner, dict):
+        return inner if isinstance(inner, list) else None
+    if inner and all(isinstance(row, dict) and key in row.values() for key, row in inner.items()):
+        return list(inner.values())  # By name, in an object.
+    names = [name for name, value in inner.items() if is_key(value) and suggests_identity(name)]
+    is_entity = any(_OF_AN_ENVELOPE.isdisjoint(words(name)) for name in names) and "jsonrpc" not in inner
+    members = {name: value for name, value in inner.items() if name not in ("errors", "warnings", "links")}
+    for holder in ("_embedded", "hits"):
+        members |= inner[holder] if isinstance(inner.get(holder), dict) else {}
+    arrays = [value for value in members.values() if isinstance(value, list)]
+    return None if is_entity or len(members) - len(arrays) > _LARGEST_ENVELOPE else max(arrays, key=len, default=None)
 
 
 def fields_of(entity: Json) -> Fields:
