@@ -31,13 +31,23 @@ def running(*command, **options):
 
 @pytest.fixture
 def application(tmp_path):
-    program = [peers.framework("pocketbase", POCKETBASE) / "pocketbase", "--automigrate=false", "--dir", tmp_path / "data"]
+    program = [
+        peers.framework("pocketbase", POCKETBASE) / "pocketbase",
+        "--automigrate=false",
+        "--dir",
+        tmp_path / "data",
+    ]
     peers.run(*program, "superuser", "create", *LOGIN.values())
     address = f"127.0.0.1:{peers.free_port()}"
-    with running(*program, "serve", "--http", address), httpx.Client(base_url=f"http://{address}", trust_env=False) as api:
+    with (
+        running(*program, "serve", "--http", address),
+        httpx.Client(base_url=f"http://{address}", trust_env=False) as api,
+    ):
         for _ in range(300):
             with suppress(httpx.ConnectError):
-                api.headers["authorization"] = api.post("/api/collections/_superusers/auth-with-password", json=LOGIN).json()["token"]
+                api.headers["authorization"] = api.post(
+                    "/api/collections/_superusers/auth-with-password", json=LOGIN
+                ).json()["token"]
                 break
             time.sleep(0.1)
         fields = [{"name": name, "type": "text"} for name in ("name", "city")]
@@ -64,7 +74,9 @@ def click_through(page):
         page.click("button:has-text('New record')")
         save("Create", name=name, city=city)
         page.click(f"tbody td :text-is('{name}')")
-        page.wait_for_function("([field, city]) => document.querySelector(field)?.value == city", arg=[f"{FORM} [name=city]", city])
+        page.wait_for_function(
+            "([field, city]) => document.querySelector(field)?.value == city", arg=[f"{FORM} [name=city]", city]
+        )
         save("Save changes", city=moved)
         page.click(f"tbody td :text-is('{name}')")
         page.click(f"{FORM} [title='More options']")
@@ -90,7 +102,9 @@ def test_the_writes_that_a_browser_made_through_the_proxy_are_served(browser, ap
     assert len(secrets - {None}) > 1
     environment = statecast.load(out)
     episode = environment.episode()
-    sent = next(record for record in environment.capture.records if record.method == "POST" and record.path.endswith("/records"))
+    sent = next(
+        record for record in environment.capture.records if record.method == "POST" and record.path.endswith("/records")
+    )
     made = episode.request("POST", sent.path, sent.body | {"name": "Hazel", "city": "Oslo"}).body
     assert episode.request("PATCH", f"{sent.path}/{made['id']}", {"city": "Faro"}).status == 200
     assert episode.request("GET", f"{sent.path}/{made['id']}").body == made | {"city": "Faro"}

@@ -42,7 +42,9 @@ def terms(name: str) -> Kind:
 
 
 def is_plural(word: str) -> bool:
-    return is_wordlike(word) and singular(word.lower()) != word.lower() and not word.endswith(("alias", "sis", "canvas"))
+    return (
+        is_wordlike(word) and singular(word.lower()) != word.lower() and not word.endswith(("alias", "sis", "canvas"))
+    )
 
 
 def literals(template: str) -> list[str]:

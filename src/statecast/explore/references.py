@@ -10,7 +10,19 @@ from statecast.capture.record import fill_template, match_template, parameters_o
 from statecast.capture.vocabulary import is_generated, is_value
 from statecast.explore.chart import Kinds
 from statecast.explore.examples import BODY, PATH, QUERY, name_of
-from statecast.explore.nouns import ACCESS, CREATES, HANDLES, KEYS, NAMES, PEOPLE, REACHES_OUT, Kind, is_plural, literals, terms
+from statecast.explore.nouns import (
+    ACCESS,
+    CREATES,
+    HANDLES,
+    KEYS,
+    NAMES,
+    PEOPLE,
+    REACHES_OUT,
+    Kind,
+    is_plural,
+    literals,
+    terms,
+)
 from statecast.explore.operations import Key, Operation, Reference
 from statecast.explore.things import Fields, Thing, entities_in, fields_of, is_id, keys_of, rows_in
 from statecast.live.answers import is_key
