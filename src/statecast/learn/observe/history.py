@@ -105,6 +105,9 @@ def _set_answer_members_aside(seen: Seen, lives: list[Life], steps: list[Step], 
     if not strict:
         _set_other_spellings_aside(lives, steps, own)
     read_names = {name for shown in seen.shown for name in shown.names}
+    sampled = {name for sample in seen.draft.pool.values() for name in sample}
+    for step in (step for step in steps if step.kind == "delete" and not strict):
+        own[step.route] |= step.shown.keys() - (read_names or sampled)  # Such as a flag which says that it is gone.
     updated: dict[Route, set[Key | None]] = defaultdict(set)
     for step in (step for step in steps if step.kind == "update" and not step.answer_part):
         updated[step.route].add(step.old_key)

@@ -90,8 +90,6 @@ def read_answer(step: Step) -> None:
     if step.answer_place is not None:
         found = at(answer, step.answer_place)
         step.shown = item.stored(found, answer) if item else found
-        if step.kind == "delete":  # What only a delete's answer has, such as a flag, is the answer's own.
-            step.shown = {name: value for name, value in step.shown.items() if name in known}
     elif step.target.is_action and (name := names.noun(step.route.template)) in known:
         samples = (each[name] for each in draft.pool.values() if name in each)
         if isinstance(answer, list) and any(isinstance(each, list) for each in samples):

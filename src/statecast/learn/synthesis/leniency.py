@@ -21,8 +21,8 @@ from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import Constant, IfSent, Keep, Take
 from statecast.rules.generated import Generated
 from statecast.rules.guesses import Guess
-from statecast.rules.links import Copy, Embed
-from statecast.values import MISSING, Json, Pointer, at, is_within, kind_of, nodes
+from statecast.rules.links import Copy, Embed, Follow
+from statecast.values import MISSING, Json, Pointer, at, is_within, kind_of, nodes, text_of
 
 
 def lenient(study: Study, plans: dict[str, Plan]) -> dict[str, Plan]:
@@ -52,8 +52,9 @@ def _eased(study: Study, plan: Plan, case: Case, siblings: list[Case] | None) ->
         needed |= {source for _, rule in case.rules for source in unguarded(rule)}
     members = {source: member if source in needed else _optional(member) for source, member in case.members.items()}
     omissible = {source for source, member in members.items() if not member.required}
-    rules = tuple((pointer, _with_default(subject, case, pointer, rule, omissible)) for pointer, rule in case.rules)
-    case = replace(case, members=members, rules=rules)
+    rules = [(place, _with_default(study, subject, case, place, rule, omissible)) for place, rule in case.rules]
+    rules = [(pointer, _with_copy(study, subject, pointer, rule)) for pointer, rule in rules]
+    case = replace(case, members=members, rules=tuple(rules))
     if siblings is None or case.kind == "delete":
         return case
     spare = _named_as_fields(study, subject, case)
@@ -72,14 +73,40 @@ def _optional(member: Member) -> Member:
     return replace(member, required=False, expected=member.required, only=None if is_free else member.only)
 
 
-def _with_default(subject: Subject, case: Case, pointer: Pointer, rule: Rule, omissible: set[Source]) -> Rule:
+def _with_default(
+    study: Study, subject: Subject, case: Case, pointer: Pointer, rule: Rule, omissible: set[Source]
+) -> Rule:
     """What the field is guessed to be when a call leaves out a member that every recorded one sent."""
     for source in unguarded(rule):
         if is_within(source, omissible) and source != ("body",):
             held = [at(version.entity.fields, pointer) for version in subject.versions]
-            default = typical([value for value in held if is_blank(value)] or held)
-            rule = IfSent(source, rule, Guess(Constant(default) if case.kind == "create" else Keep(pointer)))
+            default = Constant(typical([value for value in held if is_blank(value)] or held))
+            unsent = copied_from(study, subject, pointer) or (default if case.kind == "create" else Keep(pointer))
+            rule = IfSent(source, rule, Guess(unsent))
     return rule
+
+
+def _with_copy(study: Study, subject: Subject, pointer: Pointer, rule: Rule) -> Rule:
+    """An update that moves a reference, and does not send the name that goes with it, is likely to move that too."""
+    if isinstance(rule, IfSent) and rule.otherwise == Keep(pointer) and (copy := copied_from(study, subject, pointer)):
+        moves = (*rule.source[:-1], *copy.link.field)
+        return replace(rule, otherwise=IfSent(moves, Guess(copy), rule.otherwise))
+    return rule
+
+
+def copied_from(study: Study, subject: Subject, pointer: Pointer) -> Follow | None:
+    """The field of a referenced entity that this one always equals, though a form sends it: `username` by `user`."""
+    for link in (link for link in study.links_from(subject.name) if link.field not in ((), pointer) and not link.many):
+        pairs = [
+            (at(entity.fields, pointer), target.fields)
+            for entity in subject.initial
+            for target in link.targets(study.start, entity)
+        ]
+        if len({text_of(value) for value, _ in pairs if isinstance(value, str)}) > 1:
+            for name in pairs[0][1]:
+                if all(value == fields.get(name) for value, fields in pairs):
+                    return Follow(link, name)
+    return None
 
 
 def _wrapper(case: Case) -> Source:

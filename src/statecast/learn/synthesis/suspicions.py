@@ -12,6 +12,7 @@ from dataclasses import replace
 from statecast.capture import Record
 from statecast.learn import names
 from statecast.learn.study import Study
+from statecast.learn.synthesis.leniency import copied_from
 from statecast.learn.synthesis.rejections import accepted_attempts, carried, echoes, is_unique
 from statecast.model.plans import Plan
 from statecast.rules.constraints import Constraint, Dangling, Malformed, Repeats, Taken
@@ -52,7 +53,7 @@ def _usual(study: Study, tool: str, plan: Plan) -> Iterator[Constraint]:
     for source, pointer in (pair for pair in echoes(plan) if pair[0][0] == "body"):
         if (link := links.get(pointer)) and frozenset() in study.subjects[link.target].covers:
             yield Dangling(source, link.target, link.target_attribute)
-        if len(pointer) == 1 and pointer[0] in names.LABELS:
+        if len(pointer) == 1 and pointer[0] in names.LABELS and not copied_from(study, subject, pointer):
             yield Malformed(source, "is blank")
             if is_create and any(case.members[source].expected for case in plan.cases if source in case.members):
                 yield Malformed(source, "is missing")
