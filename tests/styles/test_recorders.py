@@ -87,6 +87,23 @@ def test_a_write_that_was_sent_on_happened_once_with_the_first_hops_body(status)
     assert sure(Moved().episode().request("POST", "/api/jobs", NEW), 201) == {"id": 6, **NEW}
 
 
+@pytest.mark.anyio
+async def test_an_old_address_sends_the_client_on_to_the_new_one():
+    class Moved(Jobs):
+        def record(self, action, id_, fields, status, answer):
+            new = self.url(id_).replace("/api", "/api/v2")
+            if fields:
+                self.add(self.method(action), self.url(id_), fields, None, 308, location=new)
+            self.add(self.method(action), new, None, answer, status)
+
+    environment = Moved().session().load()
+    assert {"post_jobs", "patch_jobs_by_id"} < {tool.name for tool in environment.tools}
+    async with hosted(environment) as http:
+        moved = await http.patch("/app/api/jobs/4", json={"points": 0}, follow_redirects=True)
+        assert (moved.history[0].status_code, moved.url.path) == (308, "/app/api/v2/jobs/4")
+        assert moved.json() == job(4, points=0)
+
+
 def packed(data, codec, chunked=False):
     capture = Capture().get("/api/jobs/1", job(1)).get("/api/jobs", [])
     pieces = [base64.b64encode(piece).decode() for piece in ([data[:10], data[10:]] if chunked else [data])]

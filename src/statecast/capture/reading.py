@@ -16,6 +16,7 @@ from statecast.capture.record import Capture
 from statecast.capture.redaction import Policy, redactor_for
 from statecast.capture.routes import assign_templates, build_routes, plain_routes
 from statecast.capture.styles import dressed, fit_styles
+from statecast.capture.styles.moves import is_hop
 from statecast.capture.unmodelled import count_unmodelled
 from statecast.errors import CaptureError
 from statecast.values.words import slugify
@@ -72,7 +73,7 @@ def read_capture(
     skipped[reasons.PAGE_OR_ASSET] += len(records) - len(on_api)
     routed = [replace(record, template=templates[record]) for record in on_api]
     kept, kept_templates = selection.renumbered(list(without_idle(routed))), [record.template for record in routed]
-    base = base_path(kept_templates)
+    base = base_path([record.template for record in routed if not is_hop(record)])
     capture = Capture(
         name=_name(files[0]),
         origin=origins[0],

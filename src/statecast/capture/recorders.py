@@ -27,7 +27,8 @@ def _join_redirects(entries: Sequence[Entry]) -> None:
             if not (entry.request.data or entry.request.form):
                 entry.request = hop.request
         if entry.status in (307, 308) and (target := _target(entry)):
-            entry.skip = reasons.REDIRECT
+            # One that leads to another path of its origin is kept, so that the copy can send clients on too.
+            entry.skip = None if target[0] == entry.origin and target[1] != entry.path else reasons.REDIRECT
             moved[entry.method, *target].append(entry)
 
 

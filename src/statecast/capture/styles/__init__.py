@@ -21,6 +21,7 @@ from statecast.capture.styles import (
     jsonrpc,
     links,
     misses,
+    moves,
     odata,
     overrides,
     patches,
@@ -37,6 +38,7 @@ __all__ = ["STYLES", "Behind", "Fitted", "Reply", "Request", "Style", "dressed",
 # From the wire inwards.
 STYLES: tuple[Fit, ...] = (
     busters.fit,
+    moves.fit,
     # These decide which route a call is on.
     graphql.fit,
     jsonrpc.fit,
