@@ -54,7 +54,7 @@ def test_the_gate_holds_the_rules_to_each_experiment(site, as_left, capsys):
     if as_left:
         site.answer("POST", "/api/projects", CALLS[1][1])
     assert (refine(site, "--yes"), site.writes, check(400)) == (0, [], 0)
-    assert "each is your guess: 7" in capsys.readouterr().out
+    assert "each is your guess: create 7" in capsys.readouterr().out
     assert in_folder(["work", "send", DUPLICATE, 'POST /api/projects {"name": "Pier", "budget": 2}']) == 0
     assert in_folder(["work", "send", "GET /api/projects"]) == 0
     assert "#1000 POST /api/projects -> 409" in Path("work/records.txt").read_text()

@@ -133,3 +133,10 @@ def test_the_briefs_example_passes_the_gate_on_the_application_that_it_describes
     capture.post("/api/orders/2/cancel", None, new | {"status": "cancelled"}, 200)
     answer = capture.load(rules="example.py").episode().request("POST", "/api/orders/1/cancel")
     assert (answer.body["status"], answer.uncertain) == ("cancelled", ["/note"])
+
+
+def test_a_large_object_is_written_out_once():
+    book = {"id": 1, "blurb": "Long. " * 40}
+    Capture().get("/books", {"all": [book]}).get("/books/1", book).save("app.har")
+    refine()
+    assert "got: <as #0/all/0, id 1>" in Path("work/records.txt").read_text()

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from fidelity.recordings import recording
+from fidelity.recordings import CAPTURES, recording
+from fidelity.scoring import probe, tally
 
 import statecast
 
@@ -24,3 +25,9 @@ def test_the_manual_goes_from_a_withheld_write_to_a_served_one_in_ten_lines(tmp_
     with pytest.raises(statecast.RulesError) as refuted:
         statecast.load(capture, rules=path)
     assert str(refuted.value).removeprefix(f"{tmp_path}/") in MANUAL.read_text()
+
+
+@pytest.mark.parametrize("name", ["node_red", "wordpress"])
+def test_a_model_written_file_passes_the_gate_and_answers_calls_that_it_never_saw(name):
+    counts = tally(probe(name, "--rules", str(CAPTURES / "rules" / f"{name}.py")))
+    assert (counts["usable"] >= 0.95 * counts["steps"], counts["wrong"]) == (True, 0)

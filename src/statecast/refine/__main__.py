@@ -78,7 +78,8 @@ def _tried(folder: Folder, calls: list[tuple[str, str, Json]]) -> Iterator[str]:
             yield f"{method} {url} -> refused: {refusal}"
             continue
         answer = answer_of(result)
-        notes = f"\n  uncertain: {compact(answer.uncertain)}" * bool(answer.uncertain) + "\n  stale" * answer.stale
+        guessed = "the whole outcome, status included" if "" in answer.uncertain else compact(answer.uncertain)
+        notes = f"\n  uncertain: {guessed}" * bool(answer.uncertain) + "\n  stale" * answer.stale
         yield f"{method} {url} -> {answer.status} {compact(answer.body)}{notes}"
 
 

@@ -18,7 +18,7 @@ from statecast.rulesfile import Review, findings, learn_with
 from statecast.rulesfile.blame import Refutation
 from statecast.rulesfile.generators import Serial
 from statecast.rulesfile.handlers import Failed
-from statecast.rulesfile.lines import ranges
+from statecast.rulesfile.lines import by_function
 from statecast.values import Json, Pointer, at, generalised, text_of
 
 if TYPE_CHECKING:
@@ -66,7 +66,8 @@ def check(folder: Folder, release: bool = False) -> Outcome:
     ]
     if review.passes:
         unproved = list(unchecked_lines(findings.report(review)))
-        unrun = [f"Lines that no record ran, so each is your guess: {ranges(review.unrun)}"] * bool(review.unrun)
+        places = by_function(review.program.source, review.unrun)
+        unrun = [f"Lines that no record ran, so each is your guess: {places}"] * bool(places)
         sections.append(_section("NOT PROVED", [*unrun, *unproved]))
     lines = [line for section in sections if section for line in (*section, "")]
     return Outcome(review.passes, [*lines, _summary(folder, review, len(gaps) + len(found))])

@@ -95,7 +95,7 @@ def _records(folder: Folder, capture: Capture) -> list[Record]:
 
 
 def experiments_text(folder: Folder, capture: Capture) -> str:
-    lines = [line for record in _records(folder, capture) for line in readable.record_lines(record)]
+    lines = [line for record in _records(folder, capture) for line in readable.record_lines(record, {})]
     start = "after the last record" if folder.settings.continues else "from the starting data again"
     return "\n".join(["", f"EXPERIMENTS, {start}", *lines, ""]) if lines else ""
 

@@ -10,7 +10,7 @@ from statecast.values import Json
 
 _SHARE = 8  # At most one read in so many.
 _MOST = 12
-_IDS = ("id", "Id", "ID", "_id", "uid", "uuid", "key", "number", "name", "Name")
+IDS = ("id", "Id", "ID", "_id", "uid", "uuid", "key", "number", "name", "Name")
 
 
 def choose(capture: Capture) -> list[int]:
@@ -52,7 +52,7 @@ def _lessons(route: Route, record: Record, is_initial: bool) -> Iterator[Hashabl
 
 def _values(value: Json, owner: str | None, name: str) -> Iterator[tuple[str | None, str, Json]]:
     if isinstance(value, dict):
-        owner = next((str(value[id_]) for id_ in _IDS if isinstance(value.get(id_), str | int)), owner)
+        owner = next((str(value[id_]) for id_ in IDS if isinstance(value.get(id_), str | int)), owner)
         for member, inner in value.items():
             yield from _values(inner, owner, member)
     elif isinstance(value, list):

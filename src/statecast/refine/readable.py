@@ -10,11 +10,13 @@ from statecast.capture.styles import Request
 from statecast.gate.comparison import differences
 from statecast.gate.replay import Step
 from statecast.model import Model
+from statecast.refine.heldback import IDS
 from statecast.report.findings import counted, visible
 from statecast.rulesfile.routing import address_of
 from statecast.values import MISSING, Json, format_pointer, quoted
 
-_SHORT = 400  # An answer up to this length is always written out.
+_SHORT = 400  # An answer up to this length is never given as a difference.
+_SMALL = 160  # An object up to this length is always written out.
 
 
 def compact(value: Json) -> str:
@@ -30,16 +32,18 @@ def url_of(record: Record) -> str:
 def records_text(capture: Capture) -> str:
     routes = {record: route for route in capture.routes for record in route.records}
     latest: dict[object, Record] = {}
+    shown: dict[str, str] = {}
     blocks = []
     for record in capture.records:
         line = record.path, record.query, None if routes[record].changes_state else compact(record.body)
-        blocks.append("\n".join(record_lines(record, latest.get(line))))
+        blocks.append("\n".join(record_lines(record, shown, latest.get(line))))
         if not routes[record].changes_state and record.succeeded:
             latest[line] = record
     return "\n".join(blocks) + "\n"
 
 
-def record_lines(record: Record, earlier: Record | None = None) -> Iterator[str]:
+def record_lines(record: Record, shown: dict[str, str], earlier: Record | None = None) -> Iterator[str]:
+    """`shown` has the place where each large object was written out, and takes this record's."""
     operation = f" ({quoted(record.operation.name)})" if record.operation else ""
     yield f"#{record.ordinal} {record.method} {url_of(record)}{operation} -> {record.status}"
     for label, value in (("headers", dict(record.headers)), ("location", record.location)):
@@ -52,7 +56,21 @@ def record_lines(record: Record, earlier: Record | None = None) -> Iterator[str]
     elif record.answer is not None or record.answer_is_json:
         whole = compact(record.answer)
         brief = _since(earlier, record) if earlier and record.succeeded and len(whole) > _SHORT else whole
-        yield f"  got: {brief if len(brief) < len(whole) / 2 else whole}"
+        yield f"  got: {brief if len(brief) < len(whole) / 2 else _once(record.answer, f'#{record.ordinal}', shown)}"
+
+
+def _once(value: Json, place: str, shown: dict[str, str]) -> str:
+    """As JSON, but for the large objects that were written out before."""
+    whole = compact(value)
+    if len(whole) <= _SMALL or not isinstance(value, dict | list):
+        return whole
+    if isinstance(value, list):
+        return f"[{','.join(_once(element, f'{place}/{index}', shown) for index, element in enumerate(value))}]"
+    if (first := shown.setdefault(whole, place)) != place:
+        names = (f", {name} {compact(value[name])}" for name in IDS if isinstance(value.get(name), str | int))
+        return f"<as {first}{next(names, '')}>"
+    members = (f"{compact(name)}:{_once(value[name], f'{place}/{compact(name)[1:-1]}', shown)}" for name in value)
+    return "{" + ",".join(members) + "}"
 
 
 def _since(earlier: Record, record: Record) -> str:

@@ -45,6 +45,16 @@ class Lines:
         return self._ran.isdisjoint(range(node.lineno, (node.end_lineno or node.lineno) + 1))
 
 
+def by_function(source: Source, lines: list[int]) -> str:
+    """As in "ship 3, 7-9; cancel 12"."""
+    functions = [node for node in ast.walk(ast.parse(source.text)) if isinstance(node, ast.FunctionDef)]
+    groups: dict[str, list[int]] = {}
+    for line in lines:
+        holders = [function.name for function in functions if function.lineno <= line <= (function.end_lineno or 0)]
+        groups.setdefault(holders[-1], []).append(line)
+    return "; ".join(f"{name} {ranges(own)}" for name, own in groups.items())
+
+
 def ranges(lines: list[int]) -> str:
     """As in "3, 7-9"."""
     spans: list[list[int]] = []
