@@ -12,7 +12,10 @@ def with_rules(inspection: dict[str, Json], model: Model, findings: dict[str, Js
     for row in (*inspection["views"], *inspection["writes"]):
         if row["tool"] in checked:
             row |= {"checked_record_ordinals": checked[row["tool"]], "reason": None}
-            row.update({"shape": "rules"} if "shape" in row else {"uncertain": []})
+            if "shape" in row:
+                row["shape"] = "rules"
+            else:
+                row["uncertain"] = []
             if "served" in row and (refutation := refuted.get(row["tool"])):
                 row |= {"served": False, "reason": "contradicted", "contradicted_by": refutation["record_ordinal"]}
                 row |= {"detail": refutation["problem"], "hint": f"Mend the rule at line {refutation['line']}."}
