@@ -100,7 +100,13 @@ def test_a_cursor_that_names_a_member_keeps_its_place_across_a_delete(deleted):
 
 
 def test_a_tool_takes_the_cursor_and_refuses_a_made_up_one():
-    episode = Paged().episode()
+    environment = Paged().session().load()
+    episode, tool = environment.episode(), next(tool for tool in environment.tools if tool.name == "get_jobs")
+    assert "Not modelled" not in tool.description
+    assert {name: one["type"] for name, one in tool.input_schema["properties"].items()} == {
+        "after": "string",
+        "limit": "integer",
+    }
     first = sure(episode.call("get_jobs", {"limit": 2}))
     assert sure(episode.call("get_jobs", {"limit": 2, "after": first["next_cursor"]}))["items"] == [job(3), job(4)]
     assert "is no cursor of this list" in refusal(episode.call, "get_jobs", {"after": "nonsense"})

@@ -109,6 +109,28 @@ def test_a_procedure_that_saves_is_a_tool_to_create_and_one_to_update():
     assert sure(episode.call(update, {"id": 4, "body": {"points": 0}}))["result"] == job(4, points=0)
 
 
+RULES = """
+import statecast
+rules = statecast.Rules()
+
+@rules.route("DELETE", "/rpc/jobs/{id}")
+def delete_job(call, store):
+    if call.path["id"] == "4":
+        return 409, "under way"
+    store.delete("/rpc/jobs", call.path["id"])
+    return 200, True
+"""
+
+
+def test_a_rules_file_handles_the_plain_call(tmp_path):
+    (tmp_path / "rules.py").write_text(RULES)
+    app = Rpc()
+    episode = app.episode(rules=tmp_path / "rules.py")
+    kept, deleted = (episode.request("POST", "/rpc", app.call("delete", id_)).body for id_ in (4, 3))
+    assert (kept["error"]["message"], deleted["result"]) == ("under way", True)
+    assert sure(episode.request("POST", "/rpc", app.call("list")))["result"] == [job(1), job(2), job(4), job(5)]
+
+
 def superjson(value):
     return {"json": value}
 

@@ -97,6 +97,8 @@ class Route:
     operation: Operation | None = None
     headers: Mapping[str, str] = field(default_factory=dict)  # Each header argument's lower-case name on the wire.
     inner_query: frozenset[str] = frozenset()  # Query keys that only a style sends, and no caller.
+    stands_for: Mapping[str, str] = field(default_factory=dict)  # By a caller's query key, the inner one.
+    cursor: str | None = None  # The query key that takes one.
     address: str = ""  # The template as the application spells it, if that is not the plain one.
     kin: tuple[str, ...] = ()  # The collections that a rules file joins it with, or its own alone if that is split off.
 

@@ -47,7 +47,7 @@ def _read(model: Model, route: Route, view: View) -> Iterator[str]:
         known.update(source for source, _ in view.addresses[0])
     else:
         yield from _list(view)
-    unknown = (name for name, wire in route.query.items() if ("query", wire) not in known)
+    unknown = (name for name, wire in route.query.items() if ("query", route.stands_for.get(wire, wire)) not in known)
     yield from _listing("Not modelled, so answered from a recording:", unknown)
 
 

@@ -55,9 +55,13 @@ def _in_path(route: Route, calls: list[Call]) -> dict[str, Schema]:
 def _in_query(model: Model, route: Route, calls: list[Call]) -> dict[str, Schema]:
     view, properties = model.views.get(route.tool), {}
     for name, wire in route.query.items():
-        role = view.roles.get(("query", wire)) if view else None
+        if wire == route.cursor:
+            properties[name] = {"type": "string", "description": "The cursor that the page before gave, if any."}
+            continue
+        plain = route.stands_for.get(wire, wire)
+        role = view.roles.get(("query", plain)) if view else None
         text = f"Query value {quoted(wire)}" + (f": {learned(role.describe())}." if role else ".")
-        properties[name] = _parameter(text, [call.query[wire] for call in calls if wire in call.query])
+        properties[name] = _parameter(text, [call.query[plain] for call in calls if plain in call.query])
     return properties
 
 

@@ -53,7 +53,9 @@ class Cursors(RouteStyle):
             return route
         own = [key for key in route.query.values() if key not in (OFFSET, LIMIT)]
         keys = [*own, paging.key, *filter(None, [paging.size_key])]
-        return with_paging_hidden(route, query_arguments(route.template, keys))
+        stands_for = {paging.key: OFFSET} | ({paging.size_key: LIMIT} if paging.size_key else {})
+        route = with_paging_hidden(route, query_arguments(route.template, keys))
+        return replace(route, stands_for=stands_for, cursor=paging.key)
 
 
 def fit(records: Sequence[Record], skipped: Counter[str]) -> Fitted | None:
