@@ -13,7 +13,8 @@ from statecast.capture import blank_template, match_template
 from statecast.engine import sizes
 from statecast.environment.coherence import Places, contradicts_collection, with_references_checked
 from statecast.environment.schema import StoredEntity, StoredState, validated
-from statecast.environment.stored import row
+from statecast.environment.stored import doubting_tools, row
+from statecast.environment.upgrade import with_newer_types
 from statecast.errors import Refusal, StateError
 from statecast.model import Model
 from statecast.model.types import BLANK, VALUE, EntityType, split_view_field, view_field
@@ -37,8 +38,9 @@ def parse(model: Model, document: Json) -> State:
     effort.free_later(places)
     layouts = {name: table.layout for name, table in model.start.tables.items()}
     state = State.of(layouts, [*entities, *_documents(model, given)])
-    state = with_references_checked(model, state, places)
-    return _measured(model, state).with_history(History(loaded=True))
+    state = with_references_checked(model, with_newer_types(model, given, state), places)
+    called = frozenset(given.get("doubted_by", ())) & doubting_tools(model)
+    return _measured(model, state).with_history(History(called=called, loaded=True))
 
 
 def _entities(model: Model, given: StoredState) -> Iterator[Entity]:

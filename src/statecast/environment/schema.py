@@ -74,6 +74,7 @@ class StoredState(TypedDict):
     # Each call into Python lets another thread run while a large state is checked.
     entities: NotRequired[list[Annotated[StoredEntity, AfterValidator(lambda entity: entity)]]]
     documents: NotRequired[list[StoredDocument]]
+    doubted_by: NotRequired[list[str]]  # The tools that were called, and that change something by no known rule.
     log: NotRequired[StoredLog]  # For a grader. An episode that loads the state starts a log of its own.
 
 

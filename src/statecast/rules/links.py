@@ -270,7 +270,8 @@ class Tally(Derivation):
                     total += reader.state.count(link.source, where)
                 else:
                     total += reader.state.sum_of(link.source, where, self.summed)
-                if reader.state.tables[link.source].by_guess and self._rests_on_a_guess(reader.state, link, member):
+                may_guess = reader.state.tables[link.source].by_guess or link.source in reader.doubts
+                if may_guess and self._rests_on_a_guess(reader, link, member):
                     reader.note([()])
         return float(total) if isinstance(stored, float) else total
 
@@ -279,8 +280,10 @@ class Tally(Derivation):
         condition = "".join(f" with {format_pointer(attribute)} {quoted(text)}" for attribute, text in self._fields())
         return f"{what} {' and '.join(link.source for link in self.links)} that point here{condition}"
 
-    def _rests_on_a_guess(self, state: State, link: Link, member: Entity) -> bool:
-        read = [(), link.field, (self.summed,), *(attribute for attribute, _ in self.where)]
+    def _rests_on_a_guess(self, reader: Reader, link: Link, member: Entity) -> bool:
+        state, read = reader.state, [(), link.field, (self.summed,), *(attribute for attribute, _ in self.where)]
+        if any(pointer and pointer in read for pointer in raised(reader.doubts.get(link.source, {}), state)):
+            return True
         guessed = list(islice(state.guessed(link.source, read.__contains__), _MOST_SCANNED))
         return len(guessed) == _MOST_SCANNED or any(each.meets(link.pointing_at(member)) for each in guessed)
 
