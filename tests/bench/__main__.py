@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from bench import core, fairness, figures, handlers, learning, release, servers
+from bench import core, fairness, figures, grading, handlers, learning, release, servers
 
 ROWS = {
     "learning": learning.each_capture,
@@ -17,6 +17,8 @@ ROWS = {
     "calls": core.calls,
     "size": core.size,
     "handlers": handlers.figures,
+    "grading": grading.figures,
+    "tasks": grading.generation,
     "memory": core.memory,
     "stdio": servers.stdio,
     "http": servers.http,

@@ -3,13 +3,13 @@
 import gc
 from functools import partial
 
-from fidelity.recordings import recording
-from serve.harness import sample
-
-import statecast
-from bench.core import microseconds, with_comments
+from bench.core import microseconds
 from bench.figures import Figure
 from bench.timing import cpu_seconds, in_turns
+from fidelity.recordings import recording
+from serve.harness import sample, with_comments
+
+import statecast
 from statecast.tasks import generate
 
 SOLUTION = [

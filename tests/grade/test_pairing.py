@@ -19,7 +19,19 @@ def state(*rows):
 
 def rubric(*rows, start=(), **terms):
     """What differs in a state from one that holds `rows`."""
-    lists = ("reborn", "renewed", "reusable", "named", "bookkeeping", "loose", "allow", "forbid", "sent", "warnings")
+    lists = (
+        "reborn",
+        "renewed",
+        "reusable",
+        "named",
+        "bookkeeping",
+        "loose",
+        "allow",
+        "forbid",
+        "attempts",
+        "sent",
+        "warnings",
+    )
     nothing = dict.fromkeys(lists, ()) | {name: {} for name in ("chosen", "losses", "links", "asked", "unkept")}
     begun = Start(state(*start), {"/nodes": NODES})
     solved = {

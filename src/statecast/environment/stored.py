@@ -32,7 +32,9 @@ def doubting_tools(model: Model) -> set[str]:
     """Those whose call puts a whole type or answer in doubt, which no entity's row can say."""
     doubts = (*model.doubts.values(), *(view.doubts for view in model.views.values()))
     written = {plan.type for plan in model.plans.values()}
-    summaries = (tool for tool, view in model.views.items() if view.type not in written and view.type.startswith(DOCUMENT))
+    summaries = (
+        tool for tool, view in model.views.items() if view.type not in written and view.type.startswith(DOCUMENT)
+    )
     outdating = {write for tool in summaries for write in model.related.get(tool, ())}
     return outdating | {tool for places in doubts for tools in places.values() for tool in tools}
 

@@ -35,7 +35,9 @@ def terms_for(file: TaskFile, ground: Ground, run: Run) -> dict[str, Json]:
         "reusable": [key for key in run.removed if key in run.born or _may_be_reused(key, ground, run)],
         "write_clock": ground.environment.capture.write_clock,
         "chosen": {key: pointers for key, pointers in run.chosen.items() if pointers},
-        "links": {key: {pointer: link[1] for pointer, link in links.items()} for key, links in run.links.items()},
+        "links": {
+            key: {pointer: link[1] for pointer, link in links.items()} for key, links in run.links.items() if links
+        },
         "asked": {key: list(pointers) for key, pointers in run.asked.items()},
         "sent": [] if file.no_change else list(_sent(file, run, end)),
         "unkept": ground.unkept,

@@ -87,7 +87,13 @@ def forms_of(model: Model) -> list[Form]:
         plan = _inferred(model, route, calls) if tool in model.written.handlers else model.plans.get(tool)
         if plan and calls and not (plan.batch or plan.selector or plan.empties or (listing and listing.hidden)):
             forms += [_form(model, route, plan, case, _of_case(plan, case, calls)) for case in plan.cases]
-    return forms
+    return [form for form in forms if not _may_create_several(model, form)]
+
+
+def _may_create_several(model: Model, form: Form) -> bool:
+    """A handler takes an array that no field keeps, such as the names of several new users."""
+    is_handled = form.effect == "create" and form.route.tool in model.written.handlers
+    return is_handled and any(slot.many and not slot.field for slot in form.slots)
 
 
 def _of_case(plan: Plan, case: Case, calls: list[Call]) -> list[Call]:

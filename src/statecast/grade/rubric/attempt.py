@@ -165,7 +165,8 @@ class Attempt:
     def _shape(self, other: str, key: str) -> dict[str, Any]:
         name = (other, key if key in self.solution.terms["chosen"] or self.solution.keeps(key) else None)
         if name not in self._shapes:
-            self._shapes[name] = self.solution.shape(self.held[other], key)
+            solution, is_as_it_was = self.solution, other == key and self.held.is_untouched(key)
+            self._shapes[name] = solution.starting_shape(key) if is_as_it_was else solution.shape(self.held[other], key)
         return self._shapes[name]
 
     def _additions(self, pairing: Pairing) -> Iterator[Difference]:
@@ -227,9 +228,12 @@ class Attempt:
     def _compare(self, key: str, other: str, pairing: Pairing, doubts: dict[str, str]) -> Iterator[Difference]:
         """How the agent's entity `other` is not the solution's entity `key`."""
         solution, thing = self.solution, self.held[other]
+        is_plain = solution.keeps(key) and not self.needs.get(key) and not solution.terms["loose"]
+        if is_plain and key not in solution.terms["links"] and thing.spelled == solution.end[key].spelled:
+            return
         wanted = render(solution.pattern(key), lambda link: self._follow(link, other if link.key == key else pairing))
         got, created, solved = self._shape(other, key), not solution.keeps(key), solution.end[key]
-        before = {} if created else solution.shape(solution.start.things[key], key)["parts"]
+        before = {} if created else solution.starting_shape(key)["parts"]
         if created and not agree(wanted["place"], got["place"]):
             place = as_json(wanted["place"])
             message = f"{shown(thing.path)} should be in {shown(place)}"

@@ -30,6 +30,9 @@ def mismatches(pointer: str, loose: dict[str, Any], created: bool, *sides: Any) 
     elif isinstance(want, dict) and isinstance(value, dict):
         sides = tuple(_renamed(side) for side in sides)
         for name in sides[1] | sides[2]:
+            want, value = sides[1].get(name, ABSENT), sides[2].get(name, ABSENT)
+            if not loose and type(want) is type(value) and not isinstance(want, dict | list) and want == value:
+                continue
             members = (side.get(name, ABSENT) if isinstance(side, dict) else ABSENT for side in sides)
             yield from mismatches(pointer + pointer_of([name]), loose, created, *members)
     elif not agree(want, value):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -44,6 +45,7 @@ class Solution:
         self._tokens = self._generated_tokens()
         self._any_token = re.compile(f"({'|'.join(map(re.escape, sorted(self._tokens, key=len)[::-1])) or '(?!)'})")
         self._patterns: dict[str, dict[str, Any]] = {}
+        self._starting_shapes: dict[str, dict[str, Any]] = {}
 
     def keeps(self, key: str) -> bool:
         """Whether it is a starting entity that is still there at the end."""
@@ -51,7 +53,7 @@ class Solution:
 
     def is_alike(self, key: str, thing: Thing) -> bool:
         """Whether `thing` is, in all that counts, what the start has at `key`."""
-        return canonical(self.shape(self.start.things[key], key)) == canonical(self.shape(thing, key))
+        return canonical(self.starting_shape(key)) == canonical(self.shape(thing, key))
 
     def allows(self, thing: Thing, change: str, pointer: str = "") -> bool:
         return any(
@@ -69,6 +71,11 @@ class Solution:
         if key not in self._patterns:
             self._patterns[key] = self.shape(self.end[key], key, linked=True)
         return self._patterns[key]
+
+    def starting_shape(self, key: str) -> dict[str, Any]:
+        if key not in self._starting_shapes:
+            self._starting_shapes[key] = self.shape(self.start.things[key], key)
+        return self._starting_shapes[key]
 
     def shape(self, thing: Thing, key: str, linked: bool = False) -> dict[str, Any]:
         """What counts of `thing`, when it stands for the solution's entity `key`."""
@@ -115,7 +122,8 @@ class Solution:
         return value if is_chosen else "(generated)"
 
     def _prune(self, value: Any, steps: Steps, roles: dict[str, Any], owner: str | None) -> Any:
-        role = roles.get(pointer_of(steps)) or roles.get(pointer_of(step for step in steps if isinstance(step, str)))
+        pointer, without_indexes = _pointers(steps)
+        role = roles.get(pointer) or roles.get(without_indexes)
         if role == "ignored":
             return ABSENT
         if isinstance(role, _Fixed):
@@ -128,7 +136,7 @@ class Solution:
         if isinstance(value, dict):
             members = ((name, self._prune(member, (*steps, name), roles, owner)) for name, member in value.items())
             return {name: member for name, member in members if member is not ABSENT}
-        return value if owner is None else self._link_value(value, pointer_of(steps), owner)
+        return value if owner is None else self._link_value(value, pointer, owner)
 
     def _reference(self, value: Any, reference: dict[str, Any], owner: str | None) -> Any:
         target, pointer = reference["target"], reference["target_pointer"]
@@ -193,6 +201,11 @@ class Solution:
                 if (own_id or role == "generated") and isinstance(value, str) and _TOKEN.fullmatch(value):
                     tokens.setdefault(value, Link(key, pointer))
         return tokens
+
+
+@lru_cache(maxsize=4096)
+def _pointers(steps: Steps) -> tuple[str, str]:
+    return pointer_of(steps), pointer_of(step for step in steps if isinstance(step, str))
 
 
 def _shared_segments(a: str, b: str) -> int:
