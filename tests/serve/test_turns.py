@@ -11,7 +11,7 @@ import pytest
 from serve.harness import PATIENCE, data_part, hosted, rpc, sample, start_episode, state_of, with_tasks
 
 from statecast.environment import Episode
-from statecast.serve import episodes
+from statecast.serve import episodes, heavy
 from statecast.state import effort
 
 pytestmark = pytest.mark.anyio
@@ -162,3 +162,31 @@ async def test_an_ended_episode_is_freed_although_its_session_stays_open(monkeyp
         else:
             monkeypatch.setattr(episodes, "time", type("Later", (), {"monotonic": lambda: 1e12}))
         await until(lambda: (gc.collect(), states[-1]() is None)[1])
+
+
+def test_a_call_leaves_no_cycle_that_would_keep_its_episode_until_a_collection():
+    episode = sample().episode()
+    episode.request("PATCH", "/tasks/2", {"points": 55})
+    state = weakref.ref(episode._state)
+    gc.disable()
+    try:
+        assert "x-total-count" in dict(episode.request("GET", "/tasks?_page=1&_limit=2").headers)
+        del episode
+        assert state() is None
+    finally:
+        gc.enable()
+
+
+async def test_what_a_large_cascade_leaves_is_freed_by_a_thread_once_no_fork_has_it(monkeypatch):
+    wrecked = []
+    monkeypatch.setattr(heavy, "_MANY_KEYS", 1000)
+    monkeypatch.setattr(heavy, "_take_apart", lambda parts: wrecked.append(list(map(len, parts))))
+    async with hosted(sample().starting_from(LARGE)) as http:
+        source = await start_episode(http)
+        await http.delete(f"{source}/app/projects/1")
+        fork = await start_episode(http, **{"from": source.rpartition("/")[2]})
+        await http.delete(source)
+        assert (await http.get(f"{fork}/app/tasks")).json() == []
+        assert not any(sizes[0] == 1501 for sizes in wrecked)
+        await rpc(http, "data/reset", prefix=fork)
+        await until(lambda: any(sizes[0] == 1501 for sizes in wrecked))

@@ -1,6 +1,7 @@
 """From requests to calls, and from calls to the entities that they name."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import unquote
 
 from statecast.capture import Record, Route, fill_template, match_template
@@ -42,9 +43,10 @@ def call_on(route: Route, request: Request) -> Call:
 
 def route_for(routes: Iterable[Route], request: Request) -> Route | None:
     """The route that fits a plain request with the most literal text."""
+    by_start = _by_start(tuple(routes))
     fits = [
         (route, values)
-        for route in routes
+        for route in by_start.get(_start_of(request.path), by_start[""])
         if route.method == request.method
         and (values := match_template(route.template, request.path)) is not None
         and _is_for(route, request.operation)
@@ -52,6 +54,18 @@ def route_for(routes: Iterable[Route], request: Request) -> Route | None:
     if len(fits) > 1:
         return min(fits, key=lambda fit: sum(map(len, fit[1])))[0]
     return fits[0][0] if fits else None
+
+
+@lru_cache(maxsize=8)
+def _by_start(routes: tuple[Route, ...]) -> dict[str, list[Route]]:
+    """By a path's first segment, the routes that it could fit. Under "" are those for any other."""
+    starts = ["" if "{" in (start := _start_of(route.template)) else start for route in routes]
+    pairs = list(zip(starts, routes, strict=True))
+    return {wanted: [route for start, route in pairs if start in ("", wanted)] for wanted in {"", *starts}}
+
+
+def _start_of(path: str) -> str:
+    return path[1:].partition("/")[0]
 
 
 def _is_for(route: Route, operation: str | None) -> bool:

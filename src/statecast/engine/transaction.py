@@ -9,7 +9,7 @@ from statecast.model import Model
 from statecast.model.plans import FieldRules
 from statecast.rules.facts import Call, Facts, Mint, Rule
 from statecast.rules.links import Link
-from statecast.state import Entity, History, State, Where
+from statecast.state import Entity, History, State, Where, effort
 from statecast.values import MISSING, Json, Pointer, at, flaw, format_pointer, is_within, overlap, put, quoted, text_of
 
 
@@ -82,7 +82,7 @@ class Transaction:
             self._carry_along(change.old, change.new)
 
     def delete(self, entity: Entity, facts: Facts | None = None) -> None:
-        doomed = [Change(entity, None, (), facts)]
+        doomed, first = [Change(entity, None, (), facts)], len(self.changes)
         while doomed:
             change = doomed.pop()
             assert change.old
@@ -97,6 +97,7 @@ class Transaction:
                         self._swap(Change(dependent, _cleared(dependent, link, link.pointing_at(gone)[0][1])))
                     elif policy != "keep":
                         self.doubt(dependent)
+        effort.free_later(self.changes[first:])
 
     def doubt(self, entity: Entity, pointer: Pointer = ()) -> Entity:
         doubtful = entity._replace(uncertain=entity.uncertain | {pointer})

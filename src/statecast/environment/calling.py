@@ -136,8 +136,9 @@ def _request(method: str, url: str, body: Json, headers: Headers) -> Request:
         raise Refusal("unknown_route", f"the capture has no route for {quoted(method)} {quoted(url, 200)}.")
     if len(url) > limits.REQUEST_BODY or url.count("&") >= limits.FORM_FIELDS:
         raise Refusal("resource_constraint", f"a URL may have 256 KiB and {limits.FORM_FIELDS} query keys. Send less.")
-    if headers and not all(isinstance(text, str) and not flaw(text) for pair in headers.items() for text in pair):
-        raise Refusal("invalid_argument", "each header's name and value must be plain text.")
+    for name, value in headers.items() if headers else ():
+        if not (isinstance(name, str) and isinstance(value, str)) or flaw(name + value):
+            raise Refusal("invalid_argument", "each header's name and value must be plain text.")
     return Request.to(method, url, body, headers)
 
 
@@ -173,7 +174,10 @@ def _through_styles(environment: Environment, request: Request, run: Run, memory
 
     routes = environment.capture.routes
     core = Core(routes, lambda route: _takes_body(environment, route) is not None, perform, perform, memory)
-    reply = Layers(environment.capture.styles, core).send(request)
+    try:
+        reply = Layers(environment.capture.styles, core).send(request)
+    finally:
+        del core.run, core.read_aside  # They refer to `core`, and that cycle would keep an ended episode alive.
     return answer_of(_settled(environment, result_of(reply, core.results)))
 
 

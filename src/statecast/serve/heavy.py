@@ -10,7 +10,7 @@ import sys
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from queue import SimpleQueue
@@ -18,11 +18,12 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 import anyio.to_thread
+from rpds import HashTrieMap, HashTrieSet
 
 from statecast import limits
 from statecast.environment import Episode
 from statecast.errors import Refusal
-from statecast.state import Table, effort
+from statecast.state import effort
 
 _T = TypeVar("_T")
 
@@ -31,6 +32,7 @@ LARGE = 128 * limits.KIB
 
 _SLICE = 0.004  # Seconds that work may keep the loop, or its turn among the threads.
 _BRIEF = 512 * limits.KIB  # The entities that work on the loop may handle.
+_MANY_KEYS = 2048  # Fewer are freed in one step.
 _THREADS = 8  # Each may hold a large state in the making.
 
 
@@ -65,6 +67,7 @@ async def on(episode: Episode, work: Callable[[Episode], _T], size: int = 0) -> 
     except Refusal:
         episode.adopt(draft)
         raise
+    _free_traces_gently(episode, draft)
     episode.adopt(draft)
     return result
 
@@ -157,29 +160,45 @@ def _threads() -> anyio.CapacityLimiter:
 def free_gently(episode: Episode) -> None:
     """When the last episode lets go of the state that this one has just loaded, a thread takes it apart."""
     if episode.size >= 8 * LARGE:
-        weakref.finalize(episode._state, _wrecker().put, [episode._state.tables]).atexit = False
+        tables = episode._state.tables.values()
+        _wreck_after(
+            episode._state, [part for table in tables for part in (table.rows, table.by_value, table.by_guess)]
+        )
+
+
+class _Keepsake:
+    """Kept in an episode's history, so it lives until that episode and all its forks are reset or ended."""
+
+
+def _free_traces_gently(before: Episode, after: Episode) -> None:
+    """The same for the sets of keys that a write to many entities leaves."""
+    if len(after._touched) - len(before._touched) > _MANY_KEYS:
+        history = after._state.history
+        after._remember(f"keepsake {history.writes}", keepsake := _Keepsake())
+        _wreck_after(keepsake, [after._touched, history.removed])
+
+
+def _wreck_after(owner: object, parts: list[Any]) -> None:
+    weakref.finalize(owner, _wrecker().put, parts).atexit = False
 
 
 @cache
-def _wrecker() -> SimpleQueue[list[Mapping[str, Table]]]:
+def _wrecker() -> SimpleQueue[list[Any]]:
     def work_off() -> None:
         while True:
             _Job().run(partial(_take_apart, wrecks.get()))
 
-    wrecks: SimpleQueue[list[Mapping[str, Table]]] = SimpleQueue()
+    wrecks: SimpleQueue[list[Any]] = SimpleQueue()
     threading.Thread(target=work_off, daemon=True).start()
     return wrecks
 
 
-def _take_apart(wreck: list[Mapping[str, Table]]) -> None:
-    """Each map is dropped while its values are still held, and then those go a few at a time."""
-    maps: list[Any] = [part for table in wreck.pop().values() for part in (table.rows, table.by_value, table.by_guess)]
-    while maps:
-        values = list(effort.paced(maps[-1].values()))
-        maps.pop()
-        while values:
-            effort.spend()
-            values.pop()
+def _take_apart(parts: list[Any]) -> None:
+    """An iterator over a persistent map or set drops each entry that it gives, so it frees them one by one."""
+    while parts:
+        for entry in effort.paced(iter(parts.pop().values() if isinstance(parts[-1], HashTrieMap) else parts.pop())):
+            if isinstance(entry, HashTrieSet) and len(entry) > _MANY_KEYS:
+                parts.append(entry)
 
 
 def settle() -> None:
