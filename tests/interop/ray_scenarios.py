@@ -13,6 +13,7 @@ import httpx
 import pytest
 import ray
 from mcp import Client, MCPError
+from rulesfile import shop
 from serve.harness import (
     MODES,
     PATIENCE,
@@ -172,6 +173,14 @@ async def test_hung_shard_costs_only_its_own_episodes_and_only_while_it_hangs(cl
             with anyio.fail_after(PATIENCE):
                 while (await http.get(f"{hung}/app/tasks/2")).status_code != 200:
                     await anyio.sleep(0.1)
+
+
+def test_workers_run_a_rules_file_that_is_not_on_their_disk(cluster):
+    @ray.remote
+    def ship(environment):
+        return environment.episode().request("POST", "/api/orders/3/ship").body
+
+    assert ray.get(ship.remote(ray.put(shop.load(shop.SHIP)))) == {"error": "not ready"}
 
 
 def test_workers_run_episodes_in_process_as_the_manual_shows(monkeypatch):

@@ -152,3 +152,19 @@ def test_a_file_that_cannot_be_read_says_why(data, problem, tmp_path):
         (tmp_path / "rules.py").write_bytes(data)
     with pytest.raises(statecast.RulesError, match=problem):
         shop().load(rules=tmp_path / "rules.py")
+
+
+def test_a_rename_follows_references_under_the_same_parent_only():
+    nested = """
+    LABELS = rules.type("/repos/{repo}/labels", id="name")
+    ISSUES = rules.type("/repos/{repo}/issues", references={"labels": LABELS})
+
+    @rules.start
+    def start(store):
+        for repo in "ab":
+            store.put(LABELS, {"name": "bug"}, repo)
+            store.put(ISSUES, {"id": 1, "labels": ["bug"]}, repo)
+    """
+    rename = 'store.put(LABELS, {"name": "fault"}, "a", replacing="bug")\nreturn 200, store.all(ISSUES)'
+    issues = load(nested, extra(rename)).episode().request("POST", "/api/extra").body
+    assert [issue["labels"] for issue in issues] == [["fault"], ["bug"]]

@@ -80,7 +80,8 @@ def _tried(folder: Folder, calls: list[tuple[str, str, Json]]) -> Iterator[str]:
         answer = answer_of(result)
         guessed = "the whole outcome, status included" if "" in answer.uncertain else compact(answer.uncertain)
         notes = f"\n  uncertain: {guessed}" * bool(answer.uncertain) + "\n  stale" * answer.stale
-        yield f"{method} {url} -> {answer.status} {compact(answer.body)}{notes}"
+        shown = compact(answer.body) if answer.is_json or answer.body is not None else "with no body"
+        yield f"{method} {url} -> {answer.status} {shown}{notes}"
 
 
 def _plain(routes: Sequence[Route], request: Request) -> Call | None:

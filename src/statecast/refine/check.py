@@ -19,6 +19,7 @@ from statecast.rulesfile.blame import Refutation
 from statecast.rulesfile.generators import Serial
 from statecast.rulesfile.handlers import Failed
 from statecast.rulesfile.lines import by_function
+from statecast.rulesfile.routing import address_of
 from statecast.values import Json, Pointer, at, generalised, text_of
 
 if TYPE_CHECKING:
@@ -65,7 +66,8 @@ def check(folder: Folder, release: bool = False) -> Outcome:
         _section("WORTH A LOOK", list(_remarks(review))),
     ]
     if review.passes:
-        unproved = list(unchecked_lines(findings.report(review)))
+        rows = findings.report(review)["unchecked"]
+        unproved = unchecked_lines([row | {"tool": address_of(review.model.routes[row["tool"]])} for row in rows])
         places = by_function(review.program.source, review.unrun)
         unrun = [f"Lines that no record ran, so each is your guess: {places}"] * bool(places)
         sections.append(_section("NOT PROVED", [*unrun, *unproved]))

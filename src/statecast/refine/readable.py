@@ -46,7 +46,12 @@ def record_lines(record: Record, shown: dict[str, str], earlier: Record | None =
     """`shown` has the place where each large object was written out, and takes this record's."""
     operation = f" ({quoted(record.operation.name)})" if record.operation else ""
     yield f"#{record.ordinal} {record.method} {url_of(record)}{operation} -> {record.status}"
-    for label, value in (("headers", dict(record.headers)), ("location", record.location)):
+    got_headers = dict(record.answer_headers)
+    for label, value in (
+        ("headers", dict(record.headers)),
+        ("location", record.location),
+        ("got headers", got_headers),
+    ):
         if value:
             yield f"  {label}: {compact(value)}"
     if record.body is not None or record.body_problem:

@@ -28,14 +28,14 @@ def rules_lines(inspection: Row) -> Iterator[str]:
         yield f"  {file}:{row['line']}: {row['problem']}{more}"
     calls = counted(sum(map(len, checked.values())), "recorded call")
     yield f"  {counted(len(checked), 'handler')}: {calls} passed, {len(rules['unchecked'])} unchecked in whole or part"
-    yield from (f"  {line}" for line in unchecked_lines(rules))
+    yield from (f"  {line}" for line in unchecked_lines(rules["unchecked"]))
     if rules["unrun_lines"]:
         yield f"  Lines that no record ran: {ranges(rules['unrun_lines'])}"
 
 
-def unchecked_lines(rules: Row) -> Iterator[str]:
+def unchecked_lines(unchecked: list[Row]) -> Iterator[str]:
     groups: dict[tuple[str, str], list[Row]] = {}
-    for row in rules["unchecked"]:
+    for row in unchecked:
         groups.setdefault((row["tool"], row["reason"]), []).append(row)
     for (tool, reason), rows in groups.items():
         places = dict.fromkeys(place or "the outcome" for row in rows for place in row["uncertain"])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from statecast.capture import Capture, blank_template, parameters_of
 from statecast.engine.transaction import Transaction
 from statecast.learn import Learned, Verdict
+from statecast.learn.observe.survey.places import shared_parameters
 from statecast.learn.staleness import outdated_recordings
 from statecast.model import Model
 from statecast.model.types import DOCUMENT, VALUE, EntityType
@@ -98,7 +99,8 @@ def _with_references(program: Program, model: Model, rule: TypeRule) -> Model:
     for pointer, collection in rule.references:
         target = _existing(program, model, collection, rule.line)
         if not any(link.field == pointer for link in types[source].links):
-            link = Link(source, pointer, target.name, len(target.scope_fields))
+            shared = shared_parameters(types[source].template, target.template)
+            link = Link(source, pointer, target.name, len(target.scope_fields), shared)
             on_delete[link] = "keep"
             types[source] = replace(types[source], links=(*types[source].links, link))
             types[target.name] = replace(types[target.name], incoming=(*types[target.name].incoming, link))
