@@ -129,6 +129,7 @@ def test_a_guess_is_stored_with_its_value_and_named_wherever_that_shows(value):
         ('call.uncertain("/a")\nreturn 200, {"a": 1}', ["/a"]),
         ('return 200, [{"a": guess(1)}, {"a": guess(2)}]', ["/*/a"]),
         ("raise Reject(guess(409), {})", [""]),
+        ('return 200, {"a": 9 - sum([1, guess(2)]), "b": round(guess(3) * 1.5), "c": 3}', ["/a", "/b"]),
     ],
 )
 def test_an_answer_names_its_guesses(body, uncertain):
@@ -145,6 +146,14 @@ def test_what_a_write_of_doubtful_outcome_changed_is_uncertain():
     episode = load(DOUBTFUL).episode()
     assert episode.request("POST", "/api/extra").uncertain == [""]
     assert episode.request("GET", "/api/orders/3").uncertain == ["/status"]
+
+
+def test_what_a_write_of_doubtful_outcome_created_may_not_exist():
+    count = extra('return 200, len(store.all("/api/orders"))', "GET")
+    episode = load(extra("\ncall.uncertain()" + CREATE), count).episode()
+    episode.request("POST", "/api/extra", {"qty": 1})
+    stale = [episode.request("GET", url).stale for url in ("/api/orders", "/api/extra", "/api/orders/1")]
+    assert stale == [True, True, False]
 
 
 def test_strict_mode_serves_no_write_that_is_a_guess():

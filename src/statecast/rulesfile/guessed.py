@@ -5,7 +5,7 @@ plain value and a pointer. Python lets nobody subclass None, True and False: tho
 `Constants` finds them again in the answer.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -14,6 +14,8 @@ from statecast import limits
 from statecast.values import ANY, MISSING, Json, Pointer, at, flaw, format_pointer, text_of
 
 _ONLY_PLAIN = orjson.OPT_PASSTHROUGH_SUBCLASS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
+_BINARY = ("add", "sub", "mul", "truediv", "floordiv", "mod")
+_ARITHMETIC = (*_BINARY, *(f"r{name}" for name in _BINARY), "neg", "abs", "round", "floor", "ceil")
 
 
 class Guessed:
@@ -39,7 +41,22 @@ class _Constant(Guessed):
         return repr(self.value)
 
 
-_MARKED: dict[type, type] = {kind: type(kind.__name__, (Guessed, kind), {}) for kind in (str, int, float, list, dict)}
+def _marked(kind: type) -> type:
+    """What is reckoned from a guessed number is a guess, so a balance is one after a guessed fee."""
+
+    def marking(name: str) -> Callable[..., Any]:
+        def method(self: Any, *others: Any) -> Any:
+            base = float(self) if any(isinstance(other, float) for other in others) else kind(self)
+            result = getattr(base, name)(*others)
+            return result if result is NotImplemented else guess(result)
+
+        return method
+
+    names = [f"__{name}__" for name in _ARITHMETIC if kind in (int, float)]
+    return type(kind.__name__, (Guessed, kind), {name: marking(name) for name in names})
+
+
+_MARKED = {kind: _marked(kind) for kind in (str, int, float, list, dict)}
 
 
 def guess(value: Any) -> Any:

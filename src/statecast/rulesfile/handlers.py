@@ -26,7 +26,7 @@ from statecast.rulesfile.guessed import Guessed, guess, mark, unmarked, with_wil
 from statecast.rulesfile.program import Program, describe
 from statecast.rulesfile.store import FieldStore, Shelves, Store
 from statecast.rulesfile.unlearning import as_learned
-from statecast.state import Entity, State
+from statecast.state import WHOLE, Entity, State
 from statecast.values import ANY, MISSING, Json, Pointer, clone, parse_pointer, put
 
 log = logging.getLogger("statecast.rules")
@@ -187,10 +187,10 @@ class RouteHandler(Handler):
 
 
 def _doubt_changes(transaction: Transaction) -> None:
-    """The application may have turned the call down, so each value that it replaced may still stand."""
+    """The application may have turned the call down, so what it made may not exist, and what it replaced may stand."""
     for old, new, *_ in transaction.changes:
-        if old and new and new.type != COUNTERS and (held := transaction.state.get(new.type, new.key)):
-            changed = {found.pointer for found in differences(old.fields, new.fields, set())}
+        if new and new.type != COUNTERS and (held := transaction.state.get(new.type, new.key)):
+            changed = {found.pointer for found in differences(old.fields, new.fields, set())} if old else WHOLE
             transaction.state = transaction.state.swap(held, held._replace(uncertain=held.uncertain | changed))
 
 
