@@ -21,6 +21,9 @@ CACHE_MARKS = {
     "Chrome": lambda entry: entry.update(_fromCache="disk"),
     "no transfer": lambda entry: entry["response"].update(_transferSize=0),
     "Safari": lambda entry: entry.update(_fetchType="Memory Cache"),
+    "a cache entry": lambda entry: entry.update(
+        time=0, cache={"beforeRequest": {}}, response=entry["response"] | {"bodySize": 0}
+    ),
     "304": lambda entry: entry["response"].update(status=304),
 }
 
@@ -53,6 +56,8 @@ def test_a_service_worker_may_have_asked_the_application():
         lambda draw: f"nocache={draw.getrandbits(40):x}",
         lambda draw: f"zx={draw.getrandbits(60):x}",
         lambda draw: f"{draw.random()}",
+        lambda draw: f"x={''.join(draw.choices('abcdefgh', k=8))}",
+        lambda draw: f"n={draw.randrange(1000)}",
     ],
 )
 def test_a_cache_buster_is_no_part_of_the_call(buster):
@@ -67,6 +72,14 @@ def test_a_cache_buster_is_no_part_of_the_call(buster):
     episode.request("PATCH", "/api/jobs/4", {"points": 0})
     assert sure(episode.request("GET", f"/api/jobs/4?{buster(draw)}")) == job(4, points=0)
     assert sure(episode.call("get_jobs"))[3] == job(4, points=0)
+
+
+def test_a_key_on_every_read_that_the_answers_show_is_kept():
+    capture = Capture()
+    for id_ in range(1, 6):
+        capture.get(f"/api/jobs/{id_}?at=rev-a{id_}", job(id_, revision=f"rev-a{id_}"))
+        capture.get(f"/api/jobs?at=rev-b{id_}", [job(id_, revision=f"rev-b{id_}")])
+    assert styles_of(capture) == []
 
 
 def test_a_key_that_is_new_each_time_but_chooses_the_answer_is_kept():

@@ -110,7 +110,10 @@ def _is_cached(raw: dict[str, Json], response: dict[str, Json]) -> bool:
         return True
     if response.get("_transferSize") == 0:
         return not response.get("_fetchedViaServiceWorker")
-    return response.get("httpVersion") == "" and raw.get("time") == 0 and response.get("bodySize") == -1
+    if raw.get("time") != 0:
+        return False
+    size = response.get("bodySize")
+    return (size == -1 and response.get("httpVersion") == "") or (size == 0 and bool(raw.get("cache")))
 
 
 def _is_text_file(entry: Entry) -> bool:

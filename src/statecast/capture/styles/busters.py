@@ -30,14 +30,15 @@ def fit(records: Sequence[Record], skipped: Counter[str]) -> Fitted | None:
     for record in records:
         for key, value in record.query:
             uses[key].append((record, value))
-    keys = tuple(key for key, used in uses.items() if _is_nonce(key, used) and _is_idle(key, used, records))
+    reads = sum(record.method == "GET" for record in records)
+    keys = tuple(key for key, used in uses.items() if _is_nonce(key, used, reads) and _is_idle(key, used, records))
     if not keys:
         return None
     plain = [(record, Request.of(record).without(*keys).query) for record in records]
     return Fitted(Busters(keys), [r if query == r.query else r.plain(query=query) for r, query in plain])
 
 
-def _is_nonce(key: str, used: list[tuple[Record, str]]) -> bool:
+def _is_nonce(key: str, used: list[tuple[Record, str]], reads: int) -> bool:
     values = [value for _, value in used]
     # Two requests may leave in one millisecond.
     is_fresh = len(values) >= _FEWEST_USES and len(set(values)) >= 0.9 * len(values)
@@ -45,6 +46,8 @@ def _is_nonce(key: str, used: list[tuple[Record, str]]) -> bool:
         return False
     # An id or a time that filters belongs to one route, or has a name that says so.
     is_everywhere = len({record.route_key for record, _ in used}) > 1
+    if is_everywhere and len(values) >= max(0.8 * reads, 2 * _FEWEST_USES):
+        return True
     if names_buster(key):
         return sum(bool(_NONCE.fullmatch(value)) for value in values) >= 0.8 * len(values)
     return is_everywhere and all(_NONCE.fullmatch(value) and len(value) >= 8 for value in values)
@@ -53,7 +56,7 @@ def _is_nonce(key: str, used: list[tuple[Record, str]]) -> bool:
 def _is_idle(key: str, used: list[tuple[Record, str]], records: Sequence[Record]) -> bool:
     """No answer shows its values, and reads that differ only in it agree."""
     answers = b"".join(orjson.dumps([record.answer, dict(record.answer_headers)]) for record in records)
-    if sum(value.encode() in answers for _, value in used[:20]) * 2 >= len(used[:20]):
+    if sum(len(value) > 4 and value.encode() in answers for _, value in used[:20]) * 2 >= len(used[:20]):
         return False
     latest: dict[object, Record] = {}
     agree: dict[str, set[bool]] = defaultdict(set)
