@@ -59,7 +59,14 @@ def operations_of(examples: Sequence[Example]) -> tuple[list[Operation], Kinds]:
         is_list = any(rows_in(answer) is not None for answer in shown) if shown else not operation.own_place
         operation.lists = not operation.writes and is_list
         operations.append(operation)
-    return operations, kinds
+    listed = {operation.kind for operation in operations if operation.lists and operation.model.is_recorded}
+    return [o for o in operations if not (o.lists and o.kind in listed and _is_a_second_guess(o, operations))], kinds
+
+
+def _is_a_second_guess(read: Operation, operations: Sequence[Operation]) -> bool:
+    """An implied list of a kind that has a recorded one is only wanted where something is written to it."""
+    is_written = any(other.writes and other.segments == read.segments for other in operations)
+    return not (read.model.is_recorded or read.model.is_documented or is_written)
 
 
 def _route(example: Example) -> tuple[str, str, str]:

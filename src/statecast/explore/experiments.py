@@ -78,7 +78,7 @@ class Experiments:
             for name in names[:3]:
                 self._create_twice(operation, [name])
                 yield
-        elif edits(operation):
+        elif edits(operation) or "rename" in operation.verbs:
             names += [
                 place for place in operation.extras if is_name(place) and self._is_sent_elsewhere(operation, place)
             ]
@@ -253,7 +253,7 @@ class Experiments:
         if thing.kind in self._mourned or not all(o.paths for o in writes) or self._reader.item(thing) is not False:
             return
         self._mourned.add(thing.kind)
-        for operation in (write for write in writes if write.method != "PUT" and len(write.targets) <= 2):
+        for operation in (write for write in writes if write.method != "PUT" and _names_only_its_target(write)):
             self._lab.change(self._draft(operation, thing, alone=True))
 
     def _try_member(self, operation: Operation, place: Pointer) -> None:
@@ -287,6 +287,11 @@ class Experiments:
     def _is_sent_elsewhere(self, operation: Operation, place: Pointer) -> bool:
         siblings = [other for other in self._lab.writes if other.kind == operation.kind and other is not operation]
         return any(name_of(place) == name_of(sent) for other in siblings for sent in other.members)
+
+
+def _names_only_its_target(operation: Operation) -> bool:
+    others = [place for place in operation.members if place in operation.references and place not in operation.targets]
+    return len(operation.targets) <= 2 and not others
 
 
 def _copy(source: Draft, target: Draft, places: list[Pointer]) -> None:

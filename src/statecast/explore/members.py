@@ -99,7 +99,8 @@ class Members:
             elif value is None or value == "":
                 value = next((seen for seen in self._seen(operation, name) if seen), value)
             is_fixed = len(self.choices(operation, (*wrapper, name), value)) == 1
-            if _may_be_set(name, value) and not is_fixed:
+            is_link = any(o.creates and o.kind == terms(name)[:-1] for o in self._operations)  # To others' entities.
+            if _may_be_set(name, value) and not (is_fixed or is_link):
                 self._offer(operation, (*wrapper, name), value, None)
 
     def _offer(self, operation: Operation, place: Pointer, value: Json, reference: Reference | None) -> None:

@@ -11,7 +11,7 @@ from statecast.explore.operations import Operation
 from statecast.explore.paging import next_page, token_place
 from statecast.explore.reader import Reader
 from statecast.explore.session import has_data
-from statecast.explore.things import Context, fields_of
+from statecast.explore.things import Context, Thing, fields_of
 from statecast.explore.values import Inventor
 from statecast.live.answers import is_key
 from statecast.values import MISSING, Json, Pointer, at, put, text_of
@@ -54,6 +54,12 @@ class Queries:
             chosen = others if thoroughly else self._random.sample(others, min(len(others), 1))
             for value in list({text_of(value): value for value in [*values[: 4 * thoroughly], *chosen]}.values())[:7]:
                 self._ask(operation, put(company, place, value))
+
+    def ask_about(self, operation: Operation, thing: Thing) -> None:
+        """One entity, in each way in which the capture asked for one, such as with its children embedded."""
+        for place, values in _arguments_of(operation).items():
+            for value in values[:_PER_ARGUMENT]:
+                self._reader.read(operation, addressed(operation, thing.context, put(operation.model.arguments, place, value)))
 
     def _ask(self, operation: Operation, arguments: Json) -> None:
         """A recorded token is of another day, so pages that go by token are followed afresh."""

@@ -164,7 +164,8 @@ class Binder:
         for place, value in (members | (operation.extras if operation.writes else {})).items():
             name, first = name_of(place), next(iter(value), None) if isinstance(value, list) else value
             reference = None
-            if not (operation.creates or operation.lists) and self._names_own_kind(operation, place):
+            may_aim = not (operation.creates or operation.lists) and (is_named_in_path or not in_path)
+            if may_aim and self._names_own_kind(operation, place):
                 is_bound = place in members or is_id(name, operation.kind)
                 by_value_only = is_named_in_path or has_id
                 reference = self._own(operation, place, first, by_value_only=by_value_only) if is_bound else None

@@ -112,6 +112,10 @@ class _Run:
         self._settle(writes)
 
     def _ask(self, *, thoroughly: bool) -> None:
+        for kind in dict.fromkeys(thing.kind for thing in self._world.others):
+            for thing in self._world.of(kind, own=not thoroughly)[:2]:
+                for operation in self._reader.items_of(thing):
+                    self._queries.ask_about(operation, thing)
         for operation in (operation for operation in self._reader.operations if operation.lists and operation.paths):
             kinds = [reference.kind for reference in operation.references.values()]
             parents = self._world.of(kinds[-1], own=False) if kinds else []
