@@ -96,6 +96,9 @@ class Drafter:
             draft.arguments = put(draft.arguments, place, MISSING if value is None else value)
         return draft
 
+    def on(self, operation: Operation, thing: Thing, members: Collection[Pointer] | None = None) -> Draft | None:
+        return self.draft(operation, thing.context, members, anew=False)
+
     def _invent(self, draft: Draft, place: Pointer, model: Json) -> Json:
         operation = draft.operation
         if place == operation.own_place and operation.creates:

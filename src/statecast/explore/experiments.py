@@ -1,15 +1,16 @@
 """The experiments, in the order in which they are run. Each makes what it needs, and deletes it again."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import zip_longest
 
 from statecast.explore.drafts import Draft
 from statecast.explore.examples import BODY, PATH, name_of
 from statecast.explore.lab import Lab
 from statecast.explore.members import edits, is_name
-from statecast.explore.nouns import Kind, is_plural
 from statecast.explore.operations import Operation
 from statecast.explore.session import accepted
+from statecast.explore.subjects import Subjects
 from statecast.explore.things import Context, Thing
 from statecast.live.answers import is_key
 from statecast.values import MISSING, Pointer, at, same
@@ -23,18 +24,17 @@ Experiment = Callable[[Operation], Steps]
 
 
 class Experiments:
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, subjects: Subjects) -> None:
         self._lab, self._drafter, self._reader = lab, lab.drafter, lab.reader
-        self._benches: dict[tuple[Kind, int], Thing] = {}  # Things that one edit after another is tried on.
+        self._subjects = subjects
         self._is_partial: dict[Operation, bool] = {}  # Whether an edit may send one member alone.
-        self._needs_history: set[Operation] = set()
-        self._mourned: set[Kind] = set()
 
     @property
     def programme(self) -> dict[str, Experiment]:
         return {
             "repeating each write with other values": self.repeat,
             "changing one member at a time": self.vary,
+            "putting what does not exist": self.upsert,
             "sending duplicates": self.duplicate,
             "deleting parents that have children": self.orphan,
             "sending references to nothing": self.dangle,
@@ -49,7 +49,7 @@ class Experiments:
     def repeat(self, operation: Operation) -> Steps:
         for turn in range(1 if operation.removes else 3):
             if operation.creates:
-                self.remove(thing for thing in self._create(operation) if not self._drafter.keeps(thing))
+                self._subjects.remove(thing for thing in self._create(operation) if not self._drafter.keeps(thing))
             if not operation.creates or edits(operation):
                 self._apply(operation, turn)
             yield
@@ -62,10 +62,20 @@ class Experiments:
                 if not (self._try_create(operation) if operation.creates else self._apply(operation)):
                     self._drafter.rigid.add((operation, place))
                 yield
-        if edits(operation) and operation.paths and (thing := self._subject(operation)):
+        if edits(operation) and operation.paths and (thing := self._subjects.get(operation)):
             self._lab.members.widen(operation, thing)
             for place in [*free, *(place for place in operation.extras if self._is_sent_elsewhere(operation, place))]:
                 self._try_member(operation, place)
+                yield
+
+    def upsert(self, operation: Operation) -> Steps:
+        """A PUT that was only seen to replace may also create, under a name that is seen to be free."""
+        place = operation.own_place
+        if operation.method == "PUT" and place and edits(operation) and operation.paths and not operation.creates:
+            twin = replace(operation, creates=True, paths=set())
+            self._drafter.rigid |= {(twin, member) for write, member in self._drafter.rigid if write is operation}
+            for _ in range(0 if str(at(operation.model.arguments, place)).isdecimal() else 3):
+                self._try_create(twin)
                 yield
 
     def duplicate(self, operation: Operation) -> Steps:
@@ -85,12 +95,12 @@ class Experiments:
             for name in names[:2]:
                 self._rename_alike(operation, name)
                 yield
-        elif thing := self._new_subject(operation):
-            first = self._draft(operation, thing)
-            if first and accepted(self._lab.change(first)) and (second := self._draft(operation, thing)):
+        elif thing := self._subjects.new(operation):
+            first = self._drafter.on(operation, thing)
+            if first and accepted(self._lab.change(first)) and (second := self._drafter.on(operation, thing)):
                 _copy(first, second, names or list(operation.members))
                 self._lab.change(second)
-            self.remove([thing])
+            self._subjects.remove([thing])
             yield
 
     def orphan(self, operation: Operation) -> Steps:
@@ -99,22 +109,22 @@ class Experiments:
             place for place in operation.references if place != operation.own_place and place not in operation.extras
         ]
         for kind in dict.fromkeys(operation.references[place].kind for place in places) if operation.creates else ():
-            if not (operation.paths and self._removers(kind) and (parent := self._lab.make(kind, {}))):
+            if not (operation.paths and self._subjects.removers(kind) and (parent := self._lab.make(kind, {}))):
                 continue
             children = self._create(operation, parent.context)
             for edit in (
                 [o for o in self._lab.writes if edits(o) and o.kind == kind and o.paths][:1] if children else ()
             ):
-                if accepted(self._lab.change(self._draft(edit, parent))):
+                if accepted(self._lab.change(self._drafter.on(edit, parent))):
                     self._reader.look(children[0])
-            self.remove([parent, *children, parent])
+            self._subjects.remove([parent, *children, parent])
             yield
 
     def dangle(self, operation: Operation) -> Steps:
         for place, reference in list(operation.references.items()) if operation.paths and not operation.deletes else ():
-            if place[0] == PATH or reference.is_target or any(reference.frame):
+            if place not in operation.members | operation.extras or reference.is_target or any(reference.frame):
                 continue
-            thing = None if operation.creates else self._new_subject(operation)
+            thing = None if operation.creates else self._subjects.new(operation)
             members = [place] if self._is_partial.get(operation) else [*operation.members, place]
             draft = self._drafter.draft(operation, thing.context if thing else {}, members, anew=not thing)
             if draft and place in draft.named:
@@ -122,10 +132,10 @@ class Experiments:
                 nothing = self._lab.inventor.missing(real[0] if isinstance(real, list) else real)
                 draft.set(place, [nothing] if isinstance(real, list) else nothing)
                 if operation.creates:
-                    self.remove(self._lab.create(draft))
+                    self._subjects.remove(self._lab.create(draft))
                 else:
                     self._lab.change(draft)
-            self.remove([thing])
+            self._subjects.remove([thing])
             yield
 
     def omit(self, operation: Operation) -> Steps:
@@ -136,9 +146,9 @@ class Experiments:
             others = [other for other in operation.members if other != place]
             if operation.creates:
                 self._try_create(operation, others)
-            elif edits(operation) and not self._is_partial.get(operation) and (thing := self._subject(operation)):
-                self._lab.change(self._draft(operation, thing, others))
-                self._lab.change(self._draft(operation, thing))
+            elif edits(operation) and not self._is_partial.get(operation) and (thing := self._subjects.get(operation)):
+                self._lab.change(self._drafter.on(operation, thing, others))
+                self._lab.change(self._drafter.on(operation, thing))
             yield
 
     def extend(self, operation: Operation) -> Steps:
@@ -157,23 +167,12 @@ class Experiments:
                 self._try_member(operation, place)
             yield
 
-    def remove(self, things: Iterable[Thing | None]) -> None:
-        for thing in things:
-            for operation in self._removers(thing.kind)[:1] if thing and not thing.is_gone else ():
-                assert thing
-                if accepted(self._lab.change(self._draft(operation, thing, alone=True))):
-                    self._mourn(thing)
-
-    def _removers(self, kind: Kind) -> list[Operation]:
-        found = [write for write in self._lab.writes if write.removes and write.kind == kind and not write.skipped]
-        return sorted(found, key=lambda write: (len(write.members), not write.model.is_recorded))
-
     def _create(self, operation: Operation, context: Context | None = None) -> list[Thing]:
         return self._lab.create(self._drafter.draft(operation, context or {}))
 
     def _try_create(self, operation: Operation, members: Collection[Pointer] | None = None) -> bool:
         made = self._lab.create(self._drafter.draft(operation, {}, members))
-        self.remove(made)
+        self._subjects.remove(made)
         return bool(made)
 
     def _create_twice(self, operation: Operation, shared: list[Pointer]) -> None:
@@ -184,101 +183,71 @@ class Experiments:
             second.named |= {place: made[:1] for place in shared if place[0] == PATH}
             made += self._lab.create(second)
             if len(made) == 1 and made[0].parents and not operation.own_place:  # Is it taken under other parents too?
-                third = self._drafter.draft(operation, {}, None)
-                if third and not made[0].fits(third.context):
+                drafts = (self._drafter.draft(operation, {}) for _ in range(4))
+                if third := next((draft for draft in drafts if draft and not made[0].fits(draft.context)), None):
                     _copy(first, third, shared)
                     made += self._lab.create(third)
-        self.remove(made)
+        self._subjects.remove(made)
 
     def _rename_alike(self, operation: Operation, name: Pointer) -> None:
-        first = self._subject(operation)
+        first = self._subjects.get(operation)
         second = first and self._lab.make(first.kind, first.parents)
         members = [name] if self._is_partial.get(operation) else [*operation.members, name]
         taken = first and first.fields.get(name_of(name).removeprefix("new_"))
-        if is_key(taken) and second and (draft := self._draft(operation, second, members)):
+        if is_key(taken) and second and (draft := self._drafter.on(operation, second, members)):
             draft.set(name, taken)
             self._lab.change(draft)
-        self.remove([second])
-
-    def _draft(
-        self, operation: Operation, thing: Thing, members: Collection[Pointer] | None = None, *, alone: bool = False
-    ) -> Draft | None:
-        return self._drafter.draft(operation, thing.context, members, anew=False, alone=alone)
-
-    def _subject(self, operation: Operation, turn: int = 0) -> Thing | None:
-        """One that has served before, unless the write is an action, which may depend on what was done to it."""
-        is_on_a_part = (
-            operation.kind != operation.subject and is_plural(operation.segments[-1]) and not operation.deletes
-        )
-        if not (edits(operation) or is_on_a_part) or operation in self._needs_history:
-            return self._new_subject(operation)
-        bench = operation.subject or (), turn % 2
-        if (bench not in self._benches or self._benches[bench].is_gone) and (thing := self._new_subject(operation)):
-            self._benches[bench] = thing
-        return self._benches.get(bench)
-
-    def _new_subject(self, operation: Operation) -> Thing | None:
-        thing = self._lab.make(operation.subject, {}) if operation.subject else None
-        is_undoing = operation.deletes and not operation.removes
-        earlier = self._lab.writes[: self._lab.writes.index(operation)] if operation in self._needs_history else []
-        doing = [o for o in self._lab.writes if is_undoing and o.kind == operation.kind and not o.deletes]
-        for other in dict.fromkeys([*earlier, *doing]) if thing else ():
-            if thing and other.subject == thing.kind and not (other.creates or (edits(other) and other not in doing)):
-                self._lab.change(self._draft(other, thing))
-        return thing
+        self._subjects.remove([second])
 
     def _apply(self, operation: Operation, turn: int = 0, members: Collection[Pointer] | None = None) -> bool:
         """A write that has never worked is tried again as it was recorded, and after the writes that came before it."""
-        if not (thing := self._subject(operation, turn)):
+        if not (thing := self._subjects.get(operation, turn)):
             return False
-        draft = self._draft(operation, thing, members)
+        draft = self._drafter.on(operation, thing, members)
         exchange = self._lab.change(draft)
         if thing.is_gone:
-            self._mourn(thing)
-        self.remove(t for t in [thing, *(draft.targets if draft else ())] if t not in self._benches.values())
+            self._subjects.mourn(thing)
+        self._subjects.remove(t for t in [thing, *(draft.targets if draft else ())] if not self._subjects.is_kept(t))
         if not exchange or operation.paths:
             return accepted(exchange)
         loose = {(operation, p) for p in operation.members if not is_name(p)} - self._drafter.rigid
         if loose - {(operation, place) for place in operation.references}:
             self._drafter.rigid |= loose
-        elif operation in self._needs_history:
+        elif operation in self._subjects.need_history:
             operation.skipped = "the application refused it"
         else:
-            self._needs_history.add(operation)
+            self._subjects.need_history.add(operation)
         return not operation.skipped and self._apply(operation, turn, members)
 
-    def _mourn(self, thing: Thing) -> None:
-        """What was deleted a moment ago is the one missing entity that is sure to be nobody's."""
-        writes = [o for o in self._lab.writes if o.kind == o.subject == thing.kind and not (o.creates or o.skipped)]
-        if thing.kind in self._mourned or not all(o.paths for o in writes) or self._reader.item(thing) is not False:
-            return
-        self._mourned.add(thing.kind)
-        for operation in (write for write in writes if write.method != "PUT" and _names_only_its_target(write)):
-            self._lab.change(self._draft(operation, thing, alone=True))
-
-    def _try_member(self, operation: Operation, place: Pointer) -> None:
-        """Twice if it has an effect, which also puts a switch back. One with few values takes each."""
+    def _try_member(self, operation: Operation, place: Pointer) -> bool:
+        """Whether it is accepted. Twice if it has an effect, which also puts a switch back; with few values, each."""
+        if place not in operation.members | operation.extras:
+            return False
         model = (operation.members | operation.extras)[place]
         choices = [] if place in operation.references else self._lab.members.choices(operation, place, model)
-        if (thing := self._subject(operation)) and (choices or place in operation.references):
+        if (thing := self._subjects.get(operation)) and (choices or place in operation.references):
             self._lab.readbacks.look_closely(operation, 2)
         lacks_some = not operation.members.keys() <= {place, *operation.targets}
         for _ in range(max(2, min(len(choices), _MOST_CHOICES))) if thing else ():
             assert thing
             is_partial = self._is_partial.get(operation, operation.method != "PUT" or not self._is_whole(operation))
-            draft = self._draft(operation, thing, [place] if is_partial else [*operation.members, place])
+            draft = self._drafter.on(operation, thing, [place] if is_partial else [*operation.members, place])
             if not draft or at(draft.arguments, place) is MISSING:
-                return
+                return False
             old = thing.fields.get(name_of(place), MISSING)
             if not accepted(self._lab.change(draft)):
                 if is_partial and lacks_some and operation not in self._is_partial:
                     self._is_partial[operation] = False
-                    self._try_member(operation, place)
-                return
+                    if self._try_member(operation, place):
+                        return True
+                    del self._is_partial[operation]  # It was the member, and not the lack of others.
+                operation.extras.pop(place, None)
+                return False
             if lacks_some:
                 self._is_partial.setdefault(operation, is_partial)
             if place not in operation.references and old is not MISSING and same(old, thing.fields[name_of(place)]):
-                return
+                break
+        return True
 
     def _is_whole(self, operation: Operation) -> bool:
         """Whether the recorded call sent about as much as a create does."""
@@ -287,11 +256,6 @@ class Experiments:
     def _is_sent_elsewhere(self, operation: Operation, place: Pointer) -> bool:
         siblings = [other for other in self._lab.writes if other.kind == operation.kind and other is not operation]
         return any(name_of(place) == name_of(sent) for other in siblings for sent in other.members)
-
-
-def _names_only_its_target(operation: Operation) -> bool:
-    others = [place for place in operation.members if place in operation.references and place not in operation.targets]
-    return len(operation.targets) <= 2 and not others
 
 
 def _copy(source: Draft, target: Draft, places: list[Pointer]) -> None:

@@ -32,8 +32,9 @@ class Members:
             return not old if isinstance(old, bool) else random.random() < 0.5
         if isinstance(model, list):
             known = [element for value in self._seen(operation, name) if isinstance(value, list) for element in value]
-            firsts = [element for element in [*model, *known] if is_key(element)][:1]
-            return [self.value(operation, place, first) for first in firsts for _ in range(random.randint(1, 2))]
+            elements = [element for element in [*model, *known] if is_key(element)]
+            like = random.choices(elements, k=random.randint(1, 3)) if elements else []
+            return list(dict.fromkeys(self.value(operation, place, element) for element in like))
         if choices := self.choices(operation, place, model):
             return random.choice([choice for choice in choices if not same(choice, old)] or choices)
         if place[0] == QUERY or (not _ELSEWHERE.isdisjoint(terms(name)[-1:]) and "/" in str(model)):

@@ -59,7 +59,9 @@ class Queries:
         """One entity, in each way in which the capture asked for one, such as with its children embedded."""
         for place, values in _arguments_of(operation).items():
             for value in values[:_PER_ARGUMENT]:
-                self._reader.read(operation, addressed(operation, thing.context, put(operation.model.arguments, place, value)))
+                self._reader.read(
+                    operation, addressed(operation, thing.context, put(operation.model.arguments, place, value))
+                )
 
     def _ask(self, operation: Operation, arguments: Json) -> None:
         """A recorded token is of another day, so pages that go by token are followed afresh."""

@@ -45,8 +45,8 @@ class Readbacks:
                 old = other.entity
                 self._reader.look(other)
                 self._moves |= {(operation, other.kind)} if other.entity != old else set()
-        for thing in things if operation.removes else ():
-            self._bury(thing)
+        for thing in things if operation.deletes else ():
+            self._bury(thing, None if operation.removes else operation.kind)
 
     def _read(self, operation: Operation, thing: Thing) -> None:
         reader, calls = self._reader, self._calls[operation]
@@ -63,13 +63,13 @@ class Readbacks:
             for read in reader.below(thing)[:4] if not (thing.is_gone or edits(operation)) else ():
                 reader.read(read, addressed(read, thing.context))
 
-    def _bury(self, thing: Thing) -> None:
-        """What lay under it is out of reach, and what referred to it may have gone with it."""
-        for other in self._reader.world.left if thing.is_gone else ():
-            if thing in other.parents.values() or thing in other.linked:
+    def _bury(self, thing: Thing, kind: Kind | None = None) -> None:
+        """What lay under it or referred to it may have gone with it, or by a delete of that `kind` under it."""
+        for other in self._reader.world.left if thing.is_gone or kind else ():
+            if kind in (None, other.kind) and (thing in other.parents.values() or thing in other.linked):
                 is_there = self._reader.look(other)
                 self._reader.listed(other)
-                other.is_gone = is_there is False or (is_there is None and thing in other.parents.values())
+                other.is_gone = is_there is False or (is_there is None and not kind and thing in other.parents.values())
                 self._bury(other)
 
     def _on_the_path_of(self, write: Operation) -> Iterator[Operation]:

@@ -18,6 +18,7 @@ from statecast.explore.reader import Reader
 from statecast.explore.references import Binder
 from statecast.explore.session import Session
 from statecast.explore.settings import Settings
+from statecast.explore.subjects import Subjects
 from statecast.explore.survey import Survey
 from statecast.explore.things import Thing, World
 from statecast.explore.values import Inventor
@@ -99,7 +100,8 @@ class _Run:
         self._say(f"found {len(self._world.others):,} entities; trying each filter, order and page")
         self._ask(thoroughly=True)
         self._lab = Lab(self._reader, self._plan.operations, self._members, self._inventor)
-        self._experiments = experiments = Experiments(self._lab)
+        self._subjects = Subjects(self._lab)
+        self._experiments = experiments = Experiments(self._lab, self._subjects)
         writes = sorted(self._lab.writes, key=lambda write: not write.creates)
         for number, (title, experiment) in enumerate(experiments.programme.items()):
             self._say(title)
@@ -143,7 +145,7 @@ class _Run:
             self.restore_settings()
             if self._world.left:
                 self._say("deleting what this run made")
-                self._experiments.remove([*reversed(self._world.left)] * 2)  # A refusal may pass once others are gone.
+                self._subjects.remove([*reversed(self._world.left)] * 2)  # A refusal may pass once others are gone.
 
     def restore_settings(self) -> None:
         self._session.reserve = lambda: 0

@@ -78,8 +78,10 @@ class Inventor:
         if re.fullmatch(r"[1-9]\d{0,8}", model):
             return lambda tries: str(self._number(int(model), tries, is_name))
         if re.fullmatch(r"(?:[^\W_][\w'%-]*[,.:;!?]? )+[\w'%-]+[.!?]?|[A-Z][a-z]+[.!?]?", model):
+            if is_name and model.isalpha():  # It may not take a space.
+                return lambda tries: self._words(" ", tries).title().replace(" ", "")
             capital, end = model[0].isupper(), model[-1] * (model[-1] in ".!?")
-            return lambda tries: (str.capitalize if capital else str)(self._words(" " * (" " in model), tries)) + end
+            return lambda tries: (str.capitalize if capital else str)(self._words(" ", tries)) + end
         if re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(?:[-_][A-Za-z0-9]+)*|", model) and not looks_random(model):
             joint = next((mark for mark in "-_" if mark in model), "")
             return lambda tries: (str.upper if model.isupper() else str)(self._words(joint, tries))
