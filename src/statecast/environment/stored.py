@@ -42,7 +42,9 @@ def doubting_tools(model: Model) -> set[str]:
 def row(reader: Reader, type_: EntityType, entity: Entity) -> Row:
     if type_.is_document:
         document = {"path": type_.collection(entity.key), "value": entity.fields.get(VALUE)}
-        return document | _guesses(reader.uncertain(entity), 1)
+        # A doubt that some tool casts on the whole value is no change to it, and `doubted_by` keeps that.
+        parts = (pointer for pointer in reader.uncertain(entity) if pointer[1:])
+        return document | _guesses(entity.uncertain.union(parts), 1)
     fields = reader.complete(entity)
     written = {"type": type_.name, "collection": type_.collection(entity.key), "id": entity.key[-1], "fields": fields}
     if own := {name: parts for name in fields if not name.isascii() and (parts := split_view_field(name))}:

@@ -75,11 +75,20 @@ def _roles(model: Model, row: Json, plans: list[Json]) -> dict[str, Json]:
     settable, type_ = _settable(plans), row["collection_template"]
     roles: dict[str, Json] = {pointer: "ignored" for pointer in row["derived"] if pointer not in settable}
     roles |= {pointer: _generated(pointer, row["id_pointer"]) for pointer in row["generated"]}
+    roles |= {pointer: "ignored" for pointer in _made_of_the_id(model, type_, roles) if pointer not in settable}
     for rule in (rule for plan in plans for rule in plan["rules"]):
         if rule["rule"].startswith("the old value plus 1") and _REVISIONS.intersection(words(rule["field"])):
             roles[rule["field"]] = "ignored"
     roles |= {reference["pointer"]: reference for reference in row["references"]}
     return roles | dict.fromkeys(map(format_pointer, model.written.derived.get(type_, ())), "ignored")
+
+
+def _made_of_the_id(model: Model, type_: str, roles: dict[str, Json]) -> list[str]:
+    """The fields that a create fills from the generated id alone, such as a second name for it or a link."""
+    ids = {("fields", *pointer) for pointer in model.types[type_].id_pointers if format_pointer(pointer) in roles}
+    cases = (case for plan in model.plans.values() if plan.type == type_ for case in plan.cases)
+    rules = (pair for case in cases if case.kind == "create" for pair in case.rules)
+    return [format_pointer(pointer) for pointer, rule in rules if rule.reads() and ids.issuperset(rule.reads())]
 
 
 def _generated(pointer: str, id_pointer: str) -> str:

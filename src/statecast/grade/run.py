@@ -97,10 +97,11 @@ class Run:
         if new is None:
             self._note_removal(key)
         elif old is None or not same(old.fields, new.fields):
+            writes = [call for call in logged if "wrote" in call]  # A style may read the entity back by its new id.
             if new.type:
-                self._note_choices(key, old, new, [call.get("body") for call in logged])
+                self._note_choices(key, old, new, [call.get("body") for call in writes])
             if old is None and new.type:
-                self._note_birth(key, new, [call["path"] for call in logged])
+                self._note_birth(key, new, [call["path"] for call in writes])
             self._note_links(key, old, new, mentions)
             for steps, value in (member for call in logged for member in members_sent(call)):
                 self.asked[key] |= dict.fromkeys(landing_places(member_name(steps), value, old, new))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from contextlib import suppress
 from itertools import combinations
 from random import Random
 from typing import NamedTuple
@@ -87,7 +87,7 @@ class Scene:
         self.traits = {name: list(self._traits(name)) for name in self.entities}
         candidates = [e for entities in self.entities.values() for e in entities[:_MOST_ENTITIES] if not e.is_stale]
         self.sightings = {(e.type, e.key): seen for e in candidates if (seen := sight.of(e))}
-        self._descriptions = cache(self._find_descriptions)
+        self._described: dict[tuple[str, Key], list[str]] = {}
         self.findable: dict[str, list[Entity]] = {name: [] for name in self.entities}
         for entity in candidates:
             if self._is_reachable(entity) and self._descriptions(entity.type, entity.key):
@@ -172,28 +172,35 @@ class Scene:
             return f"whose {trait.label} include {spoken}"
         return f"whose {trait.label} {'are' if english.is_plural(trait.label) else 'is'} {spoken}"
 
-    def _find_descriptions(self, type_: str, key: Key) -> list[str]:
-        entity, noun = self._whole[type_, key], self.nouns[type_]
-        try:
-            place = self.place(type_, key[:-1])
-        except Unfit:
-            return []
-        if self.model.types[type_].is_document:
-            return [f"the {noun}{place}"]
+    def _descriptions(self, type_: str, key: Key) -> list[str]:
+        if (type_, key) not in self._described:
+            found = self._described[type_, key] = []  # One that leads back to this entity sees those found so far.
+            with suppress(Unfit):
+                for description in self._find_descriptions(type_, key):
+                    found.append(description)
+        return self._described[type_, key]
+
+    def _find_descriptions(self, type_: str, key: Key) -> Iterator[str]:
+        """The plainest first."""
+        entity, noun, place = self._whole[type_, key], self.nouns[type_], self.place(type_, key[:-1])
         name, namesakes = self.name_of(entity), self._namesakes(entity, key[:-1])
-        named = [f"the {noun} {said(name)}{place}"] if name and len(namesakes) == 1 else []
+        if self.model.types[type_].is_document:
+            yield f"the {noun}{place}"
+        elif name and len(namesakes) == 1:
+            yield f"the {noun} {said(name)}{place}"
         if (type_, key) not in self.sightings:
-            return named
+            return
         siblings, conditions = self.siblings(type_, key[:-1]), self.conditions(entity)
-        others = {id(c): {other.key for other in siblings if c.holds(other)} - {key} for c in conditions}
-        if name and not named:
-            telling = (c for c in conditions if others[id(c)].isdisjoint(other.key for other in namesakes))
-            named = [f"the {noun} {said(name)}{place} {self._whose(c, key)}" for c in telling][:1]
-        alone = [(c,) for c in conditions if not others[id(c)]]
-        shared = [c for c in conditions if others[id(c)]]
-        pairs = [(c, d) for c, d in combinations(shared, 2) if others[id(c)].isdisjoint(others[id(d)])]
-        described = [f"the {noun}{place} {self.whose(chosen, key)}" for chosen in [*alone, *pairs]]
-        return [*named, *(described if siblings[1:] or not named else ()), *self._superlatives(entity, siblings, place)]
+        others = [(c, {other.key for other in siblings if c.holds(other)} - {key}) for c in conditions]
+        if name and namesakes[1:]:
+            telling = [c for c, keys in others if keys.isdisjoint(other.key for other in namesakes)]
+            yield from (f"the {noun} {said(name)}{place} {self._whose(c, key)}" for c in telling[:1])
+        if siblings[1:] or not name:
+            yield from (f"the {noun}{place} {self._whose(c, key)}" for c, keys in others if not keys)
+            for (one, ours), (other, theirs) in combinations(others, 2):
+                if ours and theirs and ours.isdisjoint(theirs):
+                    yield f"the {noun}{place} {self.whose([one, other], key)}"
+            yield from self._superlatives(entity, siblings, place)
 
     def _superlatives(self, entity: Entity, siblings: list[Entity], place: str) -> Iterator[str]:
         """Only among entities that are all listed alike, or the highest could be one that the agent left out."""

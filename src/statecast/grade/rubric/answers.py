@@ -177,7 +177,8 @@ def _numbers(text: str) -> Iterator[_Mention]:
 
 def _in_context(text: str, mention: _Mention) -> Hashable:
     """A number with the word before it: "project 2" repeats the prompt, and "has 2" does not."""
-    return mention.meaning, name_words(text[: mention.start][-30:])[-1:]
+    before = [word for word in name_words(text[: mention.start][-30:]) if word not in ("is", "are", "of")]
+    return mention.meaning, tuple(before[-1:])
 
 
 def _head(text: str, claims: list[_Mention], mentions: list[_Mention]) -> _Mention | None:
