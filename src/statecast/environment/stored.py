@@ -43,8 +43,8 @@ def row(reader: Reader, type_: EntityType, entity: Entity) -> Row:
     if type_.is_document:
         document = {"path": type_.collection(entity.key), "value": entity.fields.get(VALUE)}
         # A doubt that some tool casts on the whole value is no change to it, and `doubted_by` keeps that.
-        parts = (pointer for pointer in reader.uncertain(entity) if pointer[1:])
-        return document | _guesses(entity.uncertain.union(parts), 1)
+        inner = (pointer for pointer in reader.uncertain(entity) if pointer[1:])
+        return document | _guesses(entity.uncertain.union(inner), 1)
     fields = reader.complete(entity)
     written = {"type": type_.name, "collection": type_.collection(entity.key), "id": entity.key[-1], "fields": fields}
     if own := {name: parts for name in fields if not name.isascii() and (parts := split_view_field(name))}:
