@@ -15,7 +15,7 @@ from statecast.errors import Refusal
 from statecast.rules.facts import Call, Facts, Rule, Source, name_source
 from statecast.rules.generated import generate
 from statecast.state import Attribute, Entity, Key, State, Where
-from statecast.values import ANY, MISSING, Json, Pointer, at, format_pointer, quoted, spread, text_of
+from statecast.values import ANY, MISSING, Json, Pointer, at, format_pointer, kind_of, quoted, spread, text_of
 
 OnDelete = Literal["cascade", "restrict", "clear", "keep"]
 NO_CALL = Call("", [], {}, None)
@@ -266,7 +266,9 @@ class Tally(Derivation):
         for member in family(reader.state, self.tree, entity) if self.tree else (entity,):
             for link in self.links:
                 where = link.pointing_at(member) + self.where
-                if self.summed is None:
+                if any(name in reader.derived[link.source] for name in self._inputs()):
+                    total += self._of_derived(reader, link.dependents(reader.state, member))
+                elif self.summed is None:
                     total += reader.state.count(link.source, where)
                 else:
                     total += reader.state.sum_of(link.source, where, self.summed)
@@ -279,6 +281,21 @@ class Tally(Derivation):
         what = f"the sum of {self.summed} over" if self.summed else "the number of"
         condition = "".join(f" with {format_pointer(attribute)} {quoted(text)}" for attribute, text in self._fields())
         return f"{what} {' and '.join(link.source for link in self.links)} that point here{condition}"
+
+    def _inputs(self) -> list[str]:
+        return [*(str(pointer[0]) for pointer, _ in self._fields()), *filter(None, [self.summed])]
+
+    def _of_derived(self, reader: Reader, entities: list[Entity]) -> float:
+        """The state's indexes hold stored values, so one that is itself derived has to be read."""
+        total = 0
+        for entity in entities:
+            fields = {name: reader.value(entity, name) for name in self._inputs()}
+            if entity._replace(fields=fields).meets(self.where):
+                amount = fields[self.summed] if self.summed else 1
+                total += amount if kind_of(amount) == "number" else 0
+            if any(guess and guess[0] in fields for guess in reader.uncertain_so_far(entity)):
+                reader.note([()])
+        return total
 
     def _rests_on_a_guess(self, reader: Reader, link: Link, member: Entity) -> bool:
         state, read = reader.state, [(), link.field, (self.summed,), *(attribute for attribute, _ in self.where)]

@@ -60,16 +60,16 @@ class Habits:
         return pointer == own or (pointer[:-1] == own[:-1] != () and pointer[-1] in ("id", "name", "value", "slug"))
 
     def run(self, call: Call, reader: Reader, whole: list[Entity], query: Query) -> Page:
-        return self._cut(call, reader, whole, self._arrangement(query).of(reader, whole), query)
+        return self.cut(call, reader, whole, self.arrangement(query).of(reader, whole), query)
 
     def run_on_state(self, call: Call, reader: Reader, type_: str, where: Where, query: Query) -> Page:
         """The same as `run` on the state's entities that have these values."""
         if not reader.state.has_many(type_, where):
             return self.run(call, reader, reader.state.find(type_, where), query)
-        matched = Selection(reader, type_, where, self._arrangement(query))
-        return self._cut(call, reader, Selection(reader, type_, where), matched, query)
+        matched = Selection(reader, type_, where, self.arrangement(query))
+        return self.cut(call, reader, Selection(reader, type_, where), matched, query)
 
-    def _arrangement(self, query: Query) -> Arrangement:
+    def arrangement(self, query: Query) -> Arrangement:
         conditions = (*query.conditions, *([self.shows_only] if self.shows_only and self.hides(query) else []))
         orders = (self.order,) if self.order else ()
         if keys := query.sort:
@@ -77,9 +77,7 @@ class Habits:
             return Arrangement(conditions, (*orders, Order((first, *keys[1:]))))
         return Arrangement(conditions, orders, query.reverse)
 
-    def _cut(
-        self, call: Call, reader: Reader, whole: Sequence[Entity], matched: Sequence[Entity], query: Query
-    ) -> Page:
+    def cut(self, call: Call, reader: Reader, whole: Sequence[Entity], matched: Sequence[Entity], query: Query) -> Page:
         limit = query.limit or query.must_fit or self.limit
         if query.end is not None:
             limit = max(query.end - query.offset, 0)

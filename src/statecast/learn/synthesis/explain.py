@@ -6,7 +6,7 @@ An object that no rule explains whole is explained member by member.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from statecast.learn.observe.steps import UNKNOWN
@@ -43,6 +43,9 @@ class Explainer:
         self.senders = {
             source: {each for each in examples if each.facts.get(source) is not MISSING} for source in sources
         }
+        self.namesakes: dict[str | int, list[Source]] = {}
+        for source in (source for source in self.senders if source != ("body",)):
+            self.namesakes.setdefault(source[-1], []).append(source)
         self.rules: dict[Pointer, Rule] = {}
         self.ready: list[Pointer] = list(subject.seen.draft.id_pointers) if in_answer else []
         self.unexplained: list[Pointer] = []
@@ -115,15 +118,18 @@ class Explainer:
             any(at(fields, name) not in (MISSING, at(fields, field.pointer)) for fields in held) for name in sent
         )
 
-    def _sources_for(self, field: Field, furthest: Closeness) -> list[Source]:
+    def _sources_for(self, field: Field, furthest: Closeness) -> Iterator[Source]:
+        """The closest first. Most fields get no further than a member of their own name."""
         if self.updating and not field.changes:
             start_unknown = any(each.old(field.pointer) is UNKNOWN for each in field.examples)
             furthest = min(furthest, Closeness.NEAR_NAME if start_unknown else Closeness.SAME_NAME)
         if not any(field.values) or field.kind == "boolean":
             furthest = min(furthest, Closeness.NEAR_NAME)  # Blanks and flags agree with too much by chance.
-        ranked = [(closeness, source) for source in self.senders if (closeness := field.closeness(source)) <= furthest]
-        usable = (each for each in ranked if each[1][0] != "path" or field.changes or not self.updating)
-        return [source for _, source in sorted(usable, key=lambda each: each[0])]
+        yield from self.namesakes.get(field.name, ())
+        for wanted in (closeness for closeness in (Closeness.NEAR_NAME, Closeness.OTHER_NAME) if closeness <= furthest):
+            for source in self.senders:
+                if field.closeness(source) == wanted and (source[0] != "path" or field.changes or not self.updating):
+                    yield source
 
     def _from_call(
         self, field: Field, furthest: Closeness = Closeness.OTHER_NAME, guessing: bool = False
@@ -140,10 +146,11 @@ class Explainer:
             if not rest and not (self.updating and source[0] != "path"):
                 return self._weighed(field, rule)
             unsent = replace(field, examples=rest)
-            others = [other for other in self.senders if other != source]
-            if otherwise := self._otherwise(unsent) or (
-                guessing and (self._dependent(unsent) or guess(unsent, others))
-            ):
+            otherwise = self._otherwise(unsent)
+            if guessing and not otherwise:
+                others = [other for other in self.senders if other != source]
+                otherwise = self._dependent(unsent) or guess(unsent, others)
+            if otherwise:
                 return IfSent(source, self._weighed(sent, rule), self._weighed(unsent, otherwise, is_fallback=True))
         return None
 

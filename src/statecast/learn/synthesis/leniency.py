@@ -22,7 +22,7 @@ from statecast.rules.fields import Constant, IfSent, Keep, Take
 from statecast.rules.generated import Generated
 from statecast.rules.guesses import Guess
 from statecast.rules.links import Copy, Embed, Follow
-from statecast.values import MISSING, Json, Pointer, at, is_within, kind_of, nodes, text_of
+from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
 
 
 def lenient(study: Study, plans: dict[str, Plan]) -> dict[str, Plan]:
@@ -78,7 +78,7 @@ def _with_default(
 ) -> Rule:
     """What the field is guessed to be when a call leaves out a member that every recorded one sent."""
     for source in unguarded(rule):
-        if is_within(source, omissible) and source != ("body",):
+        if any(source[:end] in omissible for end in range(len(source) + 1)) and source != ("body",):
             held = [at(version.entity.fields, pointer) for version in subject.versions]
             default = Constant(typical([value for value in held if is_blank(value)] or held))
             unsent = copied_from(study, subject, pointer) or (default if case.kind == "create" else Keep(pointer))
@@ -151,7 +151,7 @@ def _is_settable(subject: Subject, pointer: Pointer) -> bool:
 
 def _named_as_fields(study: Study, subject: Subject, case: Case) -> dict[Source, Member]:
     made = {pointer for pointer, rule in case.rules if any(isinstance(part, Generated) for part in rule.walk())}
-    acted_on = {source for _, rule in case.rules for source in rule.reads()}
+    acted_on = {source[:end] for _, rule in case.rules for source in rule.reads() for end in range(len(source) + 1)}
     copies = {link.field for link in study.links_from(subject.name) if link.embedded}
     held: dict[Pointer, list[Json]] = {}
     for version in subject.versions[:: len(subject.versions) // 50 + 1]:
@@ -161,7 +161,7 @@ def _named_as_fields(study: Study, subject: Subject, case: Case) -> dict[Source,
     for pointer, values in held.items():
         source, name = (*wrapper, *pointer), str(pointer[0])
         is_made = pointer in made or pointer in copies or split_view_field(name) or names.says_made(name)
-        if _is_settable(subject, pointer) and not is_made and not any(is_within(read, [source]) for read in acted_on):
+        if _is_settable(subject, pointer) and not is_made and source not in acted_on:
             kinds = frozenset(kind_of(value) for value in values if value is not MISSING)
             kinds = ANY_KIND if kinds == {"null"} else kinds
             spare[source] = Member(kinds, example=values[0], effect=((pointer, Guess(Take(source))),))

@@ -66,6 +66,10 @@ def find_members(
         given = [*_members(call.body, ("body",), {*used, *naming, *resent}), *nodes(call.query, 1, ("query",))]
         for source, value in given:
             sent.setdefault(source, []).append(value)
+    echoed: dict[Source, list[Pointer]] = {}
+    for pointer, rule in rules.items():
+        for part in (part for part in rule.walk() if type(part) is Take and part.source[-1] == pointer[-1]):
+            echoed.setdefault(part.source, []).append(pointer)
     members, unaccepted = {}, []
     for source, values in sent.items():
         always = len(values) == len(examples)
@@ -76,7 +80,7 @@ def find_members(
         elif source in resent:
             members[source] = Member(kinds, resent=resent[source], example=values[0])
         elif source in used:
-            members[source] = Member(kinds | _held_kinds(subject, rules, source), required, example=values[0])
+            members[source] = Member(kinds | _held_kinds(subject, echoed.get(source, [])), required, example=values[0])
         elif source[0] == "body" and _is_free(study, subject, examples, source, distinct):
             members[source] = Member(kinds, required, example=values[0])
         elif (
@@ -110,9 +114,8 @@ def _members(value: Json, source: Source, known: set[Source]) -> Iterator[tuple[
         yield source, value
 
 
-def _held_kinds(subject: Subject, rules: Mapping[Pointer, Rule], source: Source) -> frozenset[str]:
+def _held_kinds(subject: Subject, echoed: list[Pointer]) -> frozenset[str]:
     """An echoed member may be of any JSON type that its field was seen to hold."""
-    echoed = [pointer for pointer, rule in rules.items() if Take(source) in rule.walk() and pointer[-1] == source[-1]]
     held = (at(version.entity.fields, pointer) for pointer in echoed for version in subject.versions)
     return frozenset(kind_of(value) for value in held if value is not MISSING)
 

@@ -45,6 +45,7 @@ _SORT_WORDS = frozenset(
 _SEARCH_WORDS = frozenset({"q", "query", "search", "term", "keyword", "text", "filter", "pattern"})
 _FIELD_WORDS = frozenset({"where", "aggregate"})  # What follows these is a field, even one named `count`.
 _MOST_TRIALS = 16
+_MOST_NAMELESS = 16  # Of a route's arguments whose names suggest no role, only so many are tried on every field.
 
 
 def paging_of(source: Source) -> str | None:
@@ -73,6 +74,9 @@ class RoleFinder:
             for source in trial.arguments:
                 using.setdefault(source, []).append(trial)
         free = [source for source in using if source not in given]
+        idle = [source for source in free if not self._says_what_it_does(source)][_MOST_NAMELESS:]
+        given = {**given, **{source: self._inert(source, using[source]) for source in idle}}
+        free = [source for source in free if source not in given]
         roles = {**given, **{source: next(self._options(source, using[source])) for source in free}}
         # An argument that only ever came with others is judged again once those have their roles.
         for source in free + [each for each in free if len(using[each][0].arguments) > 1]:
@@ -85,6 +89,11 @@ class RoleFinder:
                 roles[source] = Paging("must_fit", 0, zero) if unproved else self._inert(source, using[source])
         self._drop_disproved(roles)
         return roles
+
+    def _says_what_it_does(self, source: Source) -> bool:
+        said = stems(str(source[-1]))
+        is_usual = paging_of(source) or sorts(source) or said & (_CURSOR_WORDS | _SEARCH_WORDS)
+        return bool(is_usual) or any(said & stems(str(column.pointer[0])) for column in self.columns)
 
     def _options(self, source: Source, trials: list[Trial]) -> Iterator[Role]:
         yield from self._proposals(source, trials)

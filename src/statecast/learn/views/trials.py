@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from bisect import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from statecast.rules.facts import Call, Source
 from statecast.rules.links import Reader
 from statecast.rules.pages import Habits, Page
 from statecast.rules.roles import Query, Role, understand
+from statecast.rules.selections import Arrangement
 from statecast.state import Entity, Key, Where
 from statecast.values import Json, Pointer, kind_of
 
@@ -34,6 +34,8 @@ class Trial:
     pool: list[Entity]
     listed: list[Entity]
     initial: bool
+    # Shared by a route's trials, since the pages of one list would each sort the same pool, which is kept for its id.
+    arranged: dict[tuple[int, Arrangement], tuple[list[Entity], list[Entity]]]
 
     @property
     def record(self) -> Record:
@@ -44,8 +46,12 @@ class Trial:
         return self.reading.call
 
     def run(self, habits: Habits, roles: Mapping[Source, Role]) -> tuple[Query, Page] | None:
-        query = understand(roles, self.arguments)
-        return None if query is None else (query, habits.run(self.call, self.reader, self.pool, query))
+        if (query := understand(roles, self.arguments)) is None:
+            return None
+        arrangement = habits.arrangement(query)
+        if (place := (id(self.pool), arrangement)) not in self.arranged:
+            self.arranged[place] = self.pool, arrangement.of(self.reader, self.pool)
+        return query, habits.cut(self.call, self.reader, self.pool, self.arranged[place][1], query)
 
     def passes(self, habits: Habits, roles: Mapping[Source, Role]) -> bool | None:
         """None when the roles do not claim to answer it."""
@@ -58,6 +64,9 @@ class Trial:
 def trials_of(study: Study, subject: Subject, shown: Shown) -> list[Trial]:
     trials: dict[object, Trial] = {}
     lost = _lost_after(study, subject)
+    losses = sorted(set(lost.values()))
+    pools: dict[object, tuple[list[Entity], set[Key]]] = {}  # Each with the entities that may be gone by then.
+    arranged: dict[tuple[int, Arrangement], tuple[list[Entity], list[Entity]]] = {}
     later = [each for each in shown.readings if not subject.is_initial(each.record)]
     earlier = [each for each in shown.readings if subject.is_initial(each.record)]
     for reading in earlier + later[:: len(later) // _MOST_LATER_READS + 1]:
@@ -68,19 +77,20 @@ def trials_of(study: Study, subject: Subject, shown: Shown) -> list[Trial]:
             listed = [entity for key in keys if key and (entity := state.get(subject.name, key))]
         if (reading.cut_down and study.strict) or len(listed) != len(shown.place.objects(reading.record)):
             continue
-        where, held = where_of(shown.place.addresses[0], reading.call), {entity.key for entity in listed}
-        pool = [
-            each
-            for each in state.find(subject.name, where)
-            if each.key in held
-            or (
-                not (each.uncertain or (subject.name, each.key) in unsure)
-                and reading.record.position < lost.get(each.key, math.inf)
-            )
-        ]
+        where = where_of(shown.place.addresses[0], reading.call)
+        held = {entity.key for entity in listed}
+        era = state, where, unsure, bisect(losses, reading.record.position)
+        if era not in pools:
+            found = state.find(subject.name, where)
+            doubted = {each.key for each in found if each.uncertain or (subject.name, each.key) in unsure}
+            doubted.update(key for key, position in lost.items() if reading.record.position >= position)
+            pools[era] = [entity for entity in found if entity.key not in doubted], doubted
+        pool, doubted = pools[era]
+        if held & doubted:
+            pool = [each for each in state.find(subject.name, where) if each.key in held or each.key not in doubted]
         arguments, initial = free_arguments(shown.place, reading.call), subject.is_initial(reading.record)
         trials[line_of(reading.call), state] = Trial(
-            reading, arguments, where, study.reader(state), pool, listed, initial
+            reading, arguments, where, study.reader(state), pool, listed, initial, arranged
         )
     return list(trials.values())
 

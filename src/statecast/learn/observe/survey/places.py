@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from statecast.capture import Record, Route, blank_template
 from statecast.learn import names
@@ -57,12 +58,15 @@ class Draft:
         if route.sparse:
             return False  # A style made its path up, from the type.
         overlapping = [found for found in objects if self.id_of(found) in self.pool]
-        known = [found for found in overlapping if self.knows(found)]
-        if not known or not all((self.id_of(found) or "").isdigit() for found in known):
-            return bool(known)
+        named = (found for found in overlapping if not (self.id_of(found) or "").isdigit())
+        if any(map(self.knows, named)):
+            return True
         is_namesake = akin(names.noun(self.name), names.noun(route.template))
-        is_alike = any(shapes.is_briefer(found, self.pool[self.id_of(found) or ""]) for found in known)
-        return (is_namesake or is_alike) and 2 * len(known) >= len(overlapping)
+        alike = [found for found in overlapping if is_namesake or shapes.is_briefer(found, self._sample(found))]
+        return any(map(self.knows, alike)) and 2 * sum(map(self.knows, overlapping)) >= len(overlapping)
+
+    def _sample(self, found: dict[str, Json]) -> dict[str, Json]:
+        return self.pool[self.id_of(found) or ""]
 
     def attribute(self, pointer: Pointer) -> Attribute:
         """A field that repeats a part of the key is that part."""
@@ -114,6 +118,7 @@ def collection_of(template: str) -> str:
     return _LAST_PARAMETER.sub(lambda found: found[1] or "", template)
 
 
+@lru_cache(maxsize=4096)
 def stem_of(template: str) -> str:
     """A template without parameter names or a format suffix, for comparing prefixes."""
     return re.sub(r"\.[a-z]{3,4}$", "", blank_template(template))
