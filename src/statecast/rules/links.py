@@ -346,6 +346,7 @@ class Embed(Rule):
     by: Attribute
     picture: Picture | None
     inner: Pointer = ()  # Where the call sends objects, the member of each that names it.
+    skips_unknown: bool = False
 
     def named(self, facts: Facts) -> list[tuple[Json, Entity | None]]:
         names = [at(each, self.inner) for each in spread(facts.get(self.source), ()) if each is not None]
@@ -359,6 +360,8 @@ class Embed(Rule):
     def value(self, facts: Facts) -> Json:
         copies = {}
         for name, target in self.named(facts):
+            if target is None and self.skips_unknown:
+                continue
             if target is None:
                 raise Refusal(
                     "missing_entity", f"{quoted(name)} names nothing in {self.link.target}. Use one that does."

@@ -113,6 +113,13 @@ def _parents_in_path(study: Study, plan: Plan) -> list[tuple[Source, Link]]:
     ]
 
 
+def _parents_in_body(study: Study, plan: Plan) -> Iterator[Dangling]:
+    for case in plan.cases:
+        for link in (link for link in study.links_from(plan.type) if link.attribute == 0 and case.scope):
+            if type(rule := case.scope[0]) is Take and rule.source[0] == "body":
+                yield Dangling(rule.source, link.target, link.target_attribute)
+
+
 def _attempt(study: Study, plan: Plan, state: State, call: Call) -> Attempt:
     held = locate(state, plan.type, plan.addresses, call)
     facts = Facts(call, study.reader(state), generate, plan.type, list(held.key) if held else [])
@@ -147,6 +154,7 @@ def _families(
     references = [
         *(Dangling(each.source, each.link.target, each.by) for each in embeds if not each.inner),
         *(Dangling(s, links[p].target, links[p].target_attribute) for s, p in echoes(plan) if p in links),
+        *(_parents_in_body(study, plan) if is_tolerant else ()),
     ]
     yield [*references]
     yield list(hunches.outdated_versions(subject, call)) if is_tolerant else []

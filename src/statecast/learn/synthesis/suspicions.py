@@ -17,6 +17,8 @@ from statecast.learn.synthesis.rejections import accepted_attempts, carried, ech
 from statecast.model.plans import Plan
 from statecast.rules.constraints import Constraint, Dangling, Malformed, Repeats, Taken
 
+_OUTWEIGHING = 8  # So many accepted calls make one unexplained rejection an exception.
+
 
 def with_suspicions(study: Study, plans: dict[str, Plan]) -> dict[str, Plan]:
     return {tool: plan if plan.batch else _suspecting(study, tool, plan, plans) for tool, plan in plans.items()}
@@ -37,7 +39,8 @@ def _suspecting(study: Study, tool: str, plan: Plan, plans: dict[str, Plan]) -> 
         for constraint, record in suspected
         if constraint not in known and not any(attempt.breaks(constraint) for attempt in accepted)
     ]
-    is_fickle = any(isinstance(constraint, Repeats) for constraint, _ in plan.constraints)
+    unexplained = sum(isinstance(constraint, Repeats) for constraint, _ in plan.constraints)
+    is_fickle = unexplained > 0 and len(accepted) < _OUTWEIGHING * unexplained
     return replace(plan, constraints=tuple(sure), suspicions=(*plan.suspicions, *kept), is_fickle=is_fickle)
 
 

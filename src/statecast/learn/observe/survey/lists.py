@@ -25,6 +25,7 @@ from statecast.rules.facts import Source
 from statecast.rules.roles import arguments_of
 from statecast.state import Attribute
 from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
+from statecast.values.words import akin
 
 
 def arrays_of(capture: Capture, route: Route, answered: Answered) -> dict[int, Pointer]:
@@ -67,6 +68,8 @@ def _joined(draft: Draft, place: Place) -> bool:
     if draft.is_kin_to(place.route) is False:
         return False
     stem, own = stem_of(place.route.template), stem_of(draft.name)
+    if own != stem and _is_foreign(draft, place):
+        return False
     place.answered = _without_summaries(place, draft.id_pointers)
     objects = [found for record, _ in unprojected(place.answered)[:20] for found in place.objects(record)[:50]]
     sample = next(iter(draft.pool.values()), {})
@@ -80,6 +83,16 @@ def _joined(draft: Draft, place: Place) -> bool:
     place.addresses = (address,)
     draft.add(place)
     return True
+
+
+def _is_foreign(draft: Draft, place: Place) -> bool:
+    """A quick test, since every list is tried on every type: another noun, another form, and only small ids."""
+    shown = (found for record, _ in place.answered for found in place.objects(record))
+    first, sample = next(shown, None), next(iter(draft.pool.values()), None)
+    if not (first and sample) or place.route.kin or akin(names.noun(draft.name), names.noun(place.route.template)):
+        return False
+    is_plain = not arguments_of(place.answered[0][1]) and (draft.id_of(first) or "").isdigit()
+    return is_plain and not shapes.is_briefer(first, draft.pool.get(draft.id_of(first) or "", sample))
 
 
 def _without_summaries(place: Place, id_pointers: tuple[Pointer, ...]) -> Answered:
@@ -131,7 +144,9 @@ def _owns(draft: Draft, pairs: list[tuple[Json, str]]) -> bool:
     owners = defaultdict(set)
     for found, text in pairs:
         owners[draft.id_of(found)].add(text)
-    return not any(place.is_list for place in draft.places) and all(len(each) == 1 for each in owners.values())
+    # A list of all, such as a repository's comments beside an issue's, leaves the owners to this route.
+    is_told = owners.keys() >= draft.pool.keys() or not any(place.is_list for place in draft.places)
+    return is_told and all(len(each) == 1 for each in owners.values())
 
 
 def _deepen(draft: Draft, template: str) -> None:

@@ -57,16 +57,14 @@ class Draft:
             return is_kin
         if route.sparse:
             return False  # A style made its path up, from the type.
-        overlapping = [found for found in objects if self.id_of(found) in self.pool]
-        named = (found for found in overlapping if not (self.id_of(found) or "").isdigit())
-        if any(map(self.knows, named)):
+        overlapping = [(found, id_) for found in objects if (id_ := self.id_of(found)) and id_ in self.pool]
+        if any(self.knows(found) for found, id_ in overlapping if not id_.isdigit()):
             return True
         is_namesake = akin(names.noun(self.name), names.noun(route.template))
-        alike = [found for found in overlapping if is_namesake or shapes.is_briefer(found, self._sample(found))]
-        return any(map(self.knows, alike)) and 2 * sum(map(self.knows, overlapping)) >= len(overlapping)
-
-    def _sample(self, found: dict[str, Json]) -> dict[str, Json]:
-        return self.pool[self.id_of(found) or ""]
+        alike = (found for found, id_ in overlapping if is_namesake or shapes.is_briefer(found, self.pool[id_]))
+        return any(map(self.knows, alike)) and 2 * sum(self.knows(found) for found, _ in overlapping) >= len(
+            overlapping
+        )
 
     def attribute(self, pointer: Pointer) -> Attribute:
         """A field that repeats a part of the key is that part."""

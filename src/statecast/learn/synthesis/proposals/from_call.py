@@ -49,6 +49,8 @@ def _embeds(field: Field, source: Source) -> Iterator[Embed]:
     else:
         attributes = dict.fromkeys([link.target_attribute, draft.id_part, *handles.values()])
         yield from (Embed(source, link, by, picture) for by in attributes)
+        if not field.study.strict and len(field.examples) > 2:
+            yield Embed(source, link, link.target_attribute, picture, skips_unknown=True)
 
 
 def _additions(field: Field, source: Source) -> Iterator[Rule]:
