@@ -62,6 +62,14 @@ def test_a_detours_orphans_do_not_count_but_an_entity_that_never_had_an_owner_do
     assert faults(task(CLOSE), CLOSE, comment("lost", 99)) == [("extra", "added", "/comments/8", None)]
 
 
+def test_without_a_log_an_entity_that_names_a_missing_owner_counts_as_any_other():
+    with pytest.warns(TaskWarning):
+        asked = task(comment("lost", 99))
+    assert asked.grade(played(asked, comment("lost", 99)).get())
+    grade = task(CLOSE).grade(played(task(CLOSE), CLOSE, comment("lost", 99)).get())
+    assert not grade.passed and "/comments/8" in grade.unmodelled[0]
+
+
 def test_a_guessed_value_is_ignored():
     graded = task(("POST", "/shelves", {"name": "new"}), on=shelves())
     state = played(graded, ("POST", "/shelves", {"name": "new"})).get(log=True)

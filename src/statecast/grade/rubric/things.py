@@ -150,8 +150,12 @@ class World:
                         waiting.append(self[key])
 
     def is_orphan(self, thing: Thing, losses: Collection[str] | None) -> bool:
-        """Whether its owner was removed, as against never there. With no `losses` from a log, its doubt must tell."""
+        """Whether its owner was removed, as against never there. `losses` come from the log."""
         owners = list(self.owners(thing))
         line = [thing, *(self[key] for key, _ in owners if key)]
-        is_marked = any(member.is_doubtful if losses is None else member.path in losses for member in line)
-        return any(key not in self and (is_marked or name in (losses or ())) for key, name in owners)
+        lost = [(key, name) for key, name in owners if key not in self]
+        if losses is not None:
+            return any(name in losses or any(member.path in losses for member in line) for _, name in lost)
+        # A field can name what was never there. The start cannot, and a path seldom does.
+        segments = {unquote(segment) for member in line for segment in member.collection.split("/")}
+        return any(member.is_doubtful for member in line) and any(key or name in segments for key, name in lost)
