@@ -11,7 +11,6 @@ import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="statecast", **_presentation(_DESCRIPTION, _EXAMPLES))
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in filter(lambda name: find_spec(f"statecast.cli.{name}"), _COMMANDS):
+    for name in _COMMANDS:
         module = import_module(f"statecast.cli.{name}")
         command = commands.add_parser(name, help=module.HELP, **_presentation(module.HELP, module.EXAMPLES))
         if how_many := getattr(module, "CAPTURES", "+"):

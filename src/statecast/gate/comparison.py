@@ -9,28 +9,27 @@ from statecast.model import Model
 from statecast.model.views import ItemView, View
 from statecast.rules.facts import Facts
 from statecast.rules.generated import Clock, Generated
-from statecast.values import ANY as ANY
-from statecast.values import MISSING, Json, Pointer, at, generalised, kind_of, same
+from statecast.values import ANY, MISSING, Json, Pointer, at, generalised, kind_of, same
 from statecast.values.clocks import read_clock
 
 CLOCK_WINDOW = 600
 
 
-class Guess:
+class Unseen:
     """A generated value that no record showed at the time. A later read may show any value of its form."""
 
     __slots__ = ()
 
 
-class _Text(Guess, str):
+class _Text(Unseen, str):
     __slots__ = ()
 
 
-class _Integer(Guess, int):
+class _Integer(Unseen, int):
     pass
 
 
-_GUESSES: dict[type, Callable[[Json], Json]] = {str: _Text, int: _Integer, float: lambda value: _Integer(value)}
+_UNSEEN: dict[type, Callable[[Json], Json]] = {str: _Text, int: _Integer, float: lambda value: _Integer(value)}
 
 
 class RecordedMint:
@@ -53,7 +52,7 @@ class RecordedMint:
         if isinstance(rule, Clock):
             facts.now = self.now
         value = rule.generate(facts)
-        return _GUESSES[type(value)](value)
+        return _UNSEEN[type(value)](value)
 
 
 def ignored_in(model: Model, view: View, pointer: Pointer) -> set[Pointer]:
@@ -86,7 +85,7 @@ def differences(expected: Json, recorded: Json, ignored: set[Pointer], here: Poi
     elif isinstance(expected, list) and isinstance(recorded, list) and len(expected) == len(recorded):
         for index, (ours, theirs) in enumerate(zip(expected, recorded, strict=True)):
             yield from differences(ours, theirs, ignored, (*here, index))
-    elif not _is_fair_guess(expected, recorded):
+    elif not _could_be(expected, recorded):
         yield Difference(here, expected, recorded)
 
 
@@ -94,10 +93,10 @@ def difference(expected: Json, recorded: Json, ignored: set[Pointer], here: Poin
     return next(differences(expected, recorded, ignored, here), None)
 
 
-def _is_fair_guess(expected: Json, recorded: Json) -> bool:
-    if not isinstance(expected, Guess) or kind_of(expected) != kind_of(recorded):
+def _could_be(expected: Json, recorded: Json) -> bool:
+    if not isinstance(expected, Unseen) or kind_of(expected) != kind_of(recorded):
         return False
-    if not (guessed := read_clock(expected)):
+    if not (drawn := read_clock(expected)):
         return True
     shown = read_clock(recorded)
-    return shown is not None and -1 - guessed[1].resolution <= shown[0] - guessed[0] <= CLOCK_WINDOW
+    return shown is not None and -1 - drawn[1].resolution <= shown[0] - drawn[0] <= CLOCK_WINDOW

@@ -7,7 +7,7 @@ The field is the unit of learning, blame and doubt, and the work goes in one dir
 3. `views` explains each read, and `synthesis` each write. A field that no rule explains gets a guess, which says so.
 4. `refine` runs the gate, withholds the writes that have no evidence, and turns each other difference into a doubt.
 
-`estimate` repeats all that without some calls, to test it on them. `priors` holds every habit that is assumed.
+`estimate` repeats all that without some calls, to test it on them. `priors` holds the word lists and thresholds.
 Learning strictly makes no guess: `verdicts` then takes the place of `refine`, and withholds what it cannot prove.
 """
 

@@ -1,75 +1,55 @@
-"""Common habits in the naming of things. They only propose; the capture decides."""
+"""What a name suggests about its field or route."""
 
 import re
 from functools import lru_cache
 
 from statecast.capture import Capture, Route
 from statecast.gate.taint import segments_of
+from statecast.learn import priors
 from statecast.values.words import stems, words
-
-USUAL_IDENTITIES = ("id", "uid", "uuid", "key", "slug", "name")
-OTHER_HANDLES = frozenset({"login", "username", "identifier", "code", "number", "pk", "guid", "handle"})
-ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "pk"})
-LIST_MEMBERS = frozenset({"data", "item", "result", "record", "hit", "row", "entry", "value", "content", "list"})
-CREATE_WORDS = frozenset({"create", "add", "new", "insert", "register"})
-DELETE_WORDS = frozenset({"delete", "remove", "destroy", "purge"})
-GONE_WORDS = frozenset({"deleted", "removed", "destroyed"})
-MODIFIED_WORDS = frozenset({"updated", "update", "modified", "changed", "edited", "mtime"})
-MADE_WORDS = frozenset({"created", "creation", "create", "inserted", "joined", "ctime"})
-ZONE_SPAN = 14 * 3600  # How far a time without a zone may be from UTC.
-LABELS = ("name", "title", "subject", "label", "login", "username", "slug")
-UNIQUE_NAMES = ("name", "slug", "login", "username", "key", "code", "identifier", "handle", "email")
-STOCK_VALUES = frozenset({"none", "null", "default", "unknown", "active", "open"})
-COUNTING_WORDS = frozenset({"count", "total", "num", "number", "item", "n"})
-STATUS_WORDS = frozenset({"state", "status", "stage", "closed", "deleted", "archived", "active", "hidden", "trashed"})
-VERSION_WORDS = frozenset({"version", "revision", "rev", "etag"})
-SECRET_WORDS = frozenset({"password", "secret", "token", "passphrase"})
-EXPANDING_WORDS = frozenset({"expand", "embed", "include", "with", "populate"})
-PROJECTING_WORDS = frozenset({"field", "select", "column", "only", "projection", "attribute"})
-SUMMARY_WORDS = frozenset({"stat", "statistic", "count", "search", "summary", "dashboard", "activity", "graphql"})
-DIGEST_WORDS = frozenset({"hash", "checksum", "digest", "sha", "md", "fingerprint"})
-_FILLERS = ID_WORDS | {"is", "has", "new", "at", "on"}
 
 
 @lru_cache(maxsize=16384)
 def identity_rank(name: object) -> int:
     """Lower for a name that is likelier to be an identity."""
     parts = words(str(name))
-    if len(parts) == 1 and parts[0] in USUAL_IDENTITIES:
-        return USUAL_IDENTITIES.index(parts[0])
-    return len(USUAL_IDENTITIES) + (0 if parts and parts[-1] in ID_WORDS else 1 if OTHER_HANDLES & set(parts) else 2)
+    if len(parts) == 1 and parts[0] in priors.USUAL_IDENTITIES:
+        return priors.USUAL_IDENTITIES.index(parts[0])
+    return len(priors.USUAL_IDENTITIES) + (
+        0 if parts and parts[-1] in priors.ID_WORDS else 1 if priors.OTHER_HANDLES & set(parts) else 2
+    )
 
 
 @lru_cache(maxsize=16384)
 def is_handle(name: object) -> bool:
     """Whether a field of this name may be what other entities know an entity by."""
-    return identity_rank(name) < len(USUAL_IDENTITIES) or str(name).lower() in OTHER_HANDLES
+    return identity_rank(name) < len(priors.USUAL_IDENTITIES) or str(name).lower() in priors.OTHER_HANDLES
 
 
 @lru_cache(maxsize=16384)
 def is_id_name(name: object) -> bool:
-    return bool(stems(str(name)) & ID_WORDS)
+    return bool(stems(str(name)) & priors.ID_WORDS)
 
 
 @lru_cache(maxsize=16384)
 def says_modified(name: object) -> bool:
-    return bool(stems(str(name)) & MODIFIED_WORDS)
+    return bool(stems(str(name)) & priors.MODIFIED_WORDS)
 
 
 def says_made(name: object) -> bool:
     """Whether a field tells when or by whom its entity was made or changed."""
-    return says_modified(name) or bool(stems(str(name)) & MADE_WORDS)
+    return says_modified(name) or bool(stems(str(name)) & priors.MADE_WORDS)
 
 
 @lru_cache(maxsize=16384)
 def says_secret(name: object) -> bool:
-    return bool(stems(str(name)) & SECRET_WORDS)
+    return bool(stems(str(name)) & priors.SECRET_WORDS)
 
 
 @lru_cache(maxsize=16384)
 def core(name: object) -> frozenset[str]:
     """The words that say what a name is about: `project_id`, `projects` and `new_project` all give "project"."""
-    return stems(str(name)) - _FILLERS or stems(str(name))
+    return stems(str(name)) - priors.FILLERS or stems(str(name))
 
 
 @lru_cache(maxsize=16384)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from statecast.gate.blame import DISTANT, NEIGHBOUR, Cause, Chronicle, Moved
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.study import Study, Subject
 from statecast.model import Model
 from statecast.model.plans import Touch
@@ -41,10 +41,10 @@ def presumed_causes(study: Study, model: Model, chronicle: Chronicle) -> Moved:
                 if isinstance(derivation, Tally):
                     is_moved = any(link.source == source for link in derivation.links) and _is_loose(derivation, said)
                 else:
-                    is_count = bool(links) and said <= names.COUNTING_WORDS
+                    is_count = bool(links) and said <= priors.COUNTING_WORDS
                     is_moved = derivation is None and (is_count or _is_named(noun, said, bool(links)))
-                is_conditional = bool(said - noun - names.COUNTING_WORDS)
-                if derivation is None and links and said & names.COUNTING_WORDS:
+                is_conditional = bool(said - noun - priors.COUNTING_WORDS)
+                if derivation is None and links and said & priors.COUNTING_WORDS:
                     is_moved |= _counts_by_a_field(study.subjects[source], said)
                 for cause in _causes(model, tools, links, place, is_conditional) if is_moved else ():
                     # A count that stood still clears a write only if that write would have been counted in it.
@@ -65,18 +65,18 @@ def _touches(model: Model, tool: str) -> list[Touch]:
 
 
 def _is_named(noun: frozenset[str], said: frozenset[str], is_linked: bool) -> bool:
-    return bool(noun) and noun <= said and (is_linked or bool(said & names.COUNTING_WORDS))
+    return bool(noun) and noun <= said and (is_linked or bool(said & priors.COUNTING_WORDS))
 
 
 def _counts_by_a_field(source: Subject, said: frozenset[str]) -> bool:
     """Whether a number is named after a field of the entities that refer to its own, as `pinned_count` may be."""
-    about = said - names.COUNTING_WORDS
+    about = said - priors.COUNTING_WORDS
     return bool(about) and any(names.core(name) == about for name in source.names)
 
 
 def _is_loose(tally: Tally, said: frozenset[str]) -> bool:
     """Whether a counter's name says more than its rule does, so that it may have fitted by chance."""
-    explained = {word for link in tally.links for word in stems(names.noun(link.source))} | names.COUNTING_WORDS
+    explained = {word for link in tally.links for word in stems(names.noun(link.source))} | priors.COUNTING_WORDS
     explained |= stems(" ".join(f"{attribute} {text}" for attribute, text in tally.where))
     return not tally.summed and bool(said - explained)
 
@@ -88,7 +88,7 @@ def _causes(model: Model, tools: list[str], links: list[Link], place: Pointer, i
         written = {pointer for case in cases for pointer, _ in case.rules}
         counts = is_conditional or any(case.kind != "update" for case in cases)
         sets_status = any(
-            case.kind == "update" and stems(str(pointer[0])) & names.STATUS_WORDS
+            case.kind == "update" and stems(str(pointer[0])) & priors.STATUS_WORDS
             for case in cases
             for pointer, _ in case.rules
         )

@@ -11,6 +11,7 @@ from dataclasses import replace
 from statecast.gate import Evidence
 from statecast.gate.audit import Audit, audit
 from statecast.gate.blame import DISTANT, Cause, Moved
+from statecast.learn import priors
 from statecast.learn.observe.steps import Step
 from statecast.learn.presumptions import presumed_causes
 from statecast.learn.relations.moments import changed_fields
@@ -28,8 +29,6 @@ from statecast.rules.pages import Distinct, Share
 from statecast.state import State
 from statecast.values import Pointer, overlap
 
-_ROUNDS = 3
-
 
 def refine(
     study: Study, model: Model, evidence: Evidence, built: dict[str, Plan | Withheld], faults: tuple[str, ...]
@@ -41,7 +40,7 @@ def refine(
     for step in study.steps:
         steps[step.route.tool].append(step)
     mismatches = []
-    for _ in range(_ROUNDS):
+    for _ in range(priors.GATE_ROUNDS):
         found = audit(model, evidence)
         judged = {tool: _judge(model, found, tool, steps[tool]) for tool in model.plans}
         verdicts |= judged

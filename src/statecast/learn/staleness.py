@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from statecast.capture import Capture, Record, Route
 from statecast.gate import Findings
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.study import Study
 from statecast.model import Model
 from statecast.model.plans import Plan
@@ -54,7 +54,7 @@ def _spoken_of(study: Study, route: Route, written: Mapping[str, object]) -> set
         for literal in names.literals(route.template.removeprefix(study.capture.base_path))
         for word in stems(literal)
     }
-    if words & names.SUMMARY_WORDS:
+    if words & priors.SUMMARY_WORDS:
         return set(written)
     members = [
         member for record in route.records[:5] for each in spread(record.answer, ())[:5] for member in nodes(each, 2)

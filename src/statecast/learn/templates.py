@@ -3,15 +3,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
+from statecast.learn import priors
 from statecast.rules.facts import Source
 from statecast.rules.fields import Template
-
-_LONGEST = 400
 
 
 def induce(texts: Sequence[str], values: Mapping[Source, Sequence[str]], free: Collection[Source]) -> Template | None:
     """`values` has each source's text beside each string. One that never varies is used only if it is `free`."""
-    if any(len(text) > _LONGEST for text in texts):
+    if any(len(text) > priors.LONGEST_TEMPLATE for text in texts):
         return None
     usable = [
         (source, found)

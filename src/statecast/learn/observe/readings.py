@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 
+from statecast.learn import priors
 from statecast.learn.observe.sightings import Epochs, Reading, Seen, Shown, Sighting
 from statecast.learn.observe.survey.places import Draft, complete, key_in
 from statecast.learn.observe.variants import mark_variants
@@ -16,8 +17,6 @@ from statecast.values.clocks import read_clock
 from statecast.values.words import looks_random, stems
 
 _RELATIVE_TIME = re.compile(r"(\d+|an?|a few) (second|minute|hour)s? ago")
-_REQUEST_WORDS = frozenset({"request", "trace", "took", "elapsed", "latency"})
-_TIMING_WORDS = _REQUEST_WORDS | {"duration", "ms", "time"}
 
 
 def collect(draft: Draft, epochs: Epochs) -> Seen:
@@ -90,7 +89,7 @@ def _relative_times(shown: Shown) -> list[str]:
 
 def is_minted(pointer: Pointer, values: list[Json]) -> bool:
     """Whether an envelope member that varies is made anew for each answer, like a request id or a timing."""
-    if pointer and stems(str(pointer[-1])) & _TIMING_WORDS:
+    if pointer and stems(str(pointer[-1])) & priors.TIMING_WORDS:
         return True
     distinct = len({str(value) for value in values}) == len(values)
     return distinct and all(read_clock(value) or (isinstance(value, str) and looks_random(value)) for value in values)
@@ -101,7 +100,7 @@ def _find_request_ids(shown: Shown) -> None:
     answers = [each.record.answer for each in shown.readings] if shown.place.type.is_document else []
     for pointer, _ in nodes(answers[0], 2) if len(answers) > 1 else ():
         values = [text_of(at(answer, pointer)) for answer in answers]
-        if stems(str(pointer[-1])) & _REQUEST_WORDS and len(set(values)) == len(values):
+        if stems(str(pointer[-1])) & priors.REQUEST_WORDS and len(set(values)) == len(values):
             shown.volatile.add(pointer)
 
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from statecast.capture import Record
 from statecast.engine.calls import recorded_call
 from statecast.gate.taint import are_related
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.history import Life, mentions
 from statecast.learn.observe.sightings import Sighting, free_arguments
 from statecast.learn.observe.steps import Step
@@ -72,9 +72,9 @@ class _Origins:
     def _made_at(self, life: Life) -> tuple[float, float] | None:
         """When the entity says that it was made, and how far off that may be."""
         for pointer, value in nodes(life.fields, 1) if self.study.capture.timed else ():
-            if stems(str(pointer[-1])) & names.MADE_WORDS and (clock := read_clock(value)):
+            if stems(str(pointer[-1])) & priors.MADE_WORDS and (clock := read_clock(value)):
                 is_local = getattr(clock[1], "zone", "Z") == ""
-                return clock[0], max(clock[1].resolution, names.ZONE_SPAN if is_local else 0)
+                return clock[0], max(clock[1].resolution, priors.ZONE_SPAN if is_local else 0)
         return None
 
     @cached_property
@@ -146,7 +146,7 @@ class _Origins:
         first = life.events[0]
         entity = Entity("", life.first_key, life.fields)
         may_hide = any(
-            isinstance(value, bool) or stems(name) & names.STATUS_WORDS for name, value in life.fields.items()
+            isinstance(value, bool) or stems(name) & priors.STATUS_WORDS for name, value in life.fields.items()
         )
         for shown in self.subject.seen.shown:
             for reading in shown.readings if shown.place.is_list else ():

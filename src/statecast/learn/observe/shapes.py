@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.model.types import identity_in
 from statecast.values import Json, Pointer, at, nodes, text_of
 from statecast.values.words import akin, stems
@@ -62,7 +62,7 @@ def empty_array_place(answer: Json, noun: str) -> Pointer | None:
 
 
 def _is_list_name(name: object, noun: str) -> bool:
-    return akin(name, noun) or bool(stems(str(name)) & names.LIST_MEMBERS)
+    return akin(name, noun) or bool(stems(str(name)) & priors.LIST_MEMBERS)
 
 
 def _holds_objects(value: Json) -> bool:
@@ -104,7 +104,7 @@ def _says_something(value: Json) -> bool:
 
 
 def is_stock(value: Json) -> bool:
-    return isinstance(value, str) and value.lower() in names.STOCK_VALUES
+    return isinstance(value, str) and value.lower() in priors.STOCK_VALUES
 
 
 def is_briefer(a: dict[str, Json], b: dict[str, Json]) -> bool:

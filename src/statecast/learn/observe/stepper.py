@@ -8,7 +8,7 @@ from itertools import takewhile
 from statecast.capture import Capture, Record, Route
 from statecast.engine.calls import call_for, recorded_call
 from statecast.engine.writes import masked, requests_in, split_call
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe import shapes
 from statecast.learn.observe.register import Register, lone_ids
 from statecast.learn.observe.steps import Step, elements_of, read_answer
@@ -159,7 +159,7 @@ def _creates(roster: Roster, step: Step, key: Key) -> bool:
     if step.target.empties:
         return True
     if step.target.is_action:
-        return bool(step.in_bulk and stems(names.noun(step.route.template)) & names.CREATE_WORDS)
+        return bool(step.in_bulk and stems(names.noun(step.route.template)) & priors.CREATE_WORDS)
     return (
         step.record.status == 201
         or step.call.body is None
@@ -302,8 +302,8 @@ def _deletes(route: Route, target: Target) -> bool:
     if not target.is_action:
         return route.method == "DELETE"
     said = stems(names.noun(route.template))
-    return bool(said & names.DELETE_WORDS) and said <= {
-        *names.DELETE_WORDS,
+    return bool(said & priors.DELETE_WORDS) and said <= {
+        *priors.DELETE_WORDS,
         "bulk",
         "batch",
         "many",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from statecast.capture import Record, Route
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe import shapes
 from statecast.learn.observe.targets import Target
 from statecast.model.plans import Kind
@@ -47,7 +47,7 @@ class Step:
     def says_deleted(self) -> bool:
         """Whether the answer itself says that the entity is gone."""
         return any(
-            value is True and stems(str(pointer[-1])) & names.GONE_WORDS for pointer, value in nodes(self.answer, 2)
+            value is True and stems(str(pointer[-1])) & priors.GONE_WORDS for pointer, value in nodes(self.answer, 2)
         )
 
     @property

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from statecast.capture import Capture, Record, Route
 from statecast.engine.calls import recorded_call
 from statecast.engine.writes import split_call
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe import shapes
 from statecast.learn.observe.register import Register, lone_ids
 from statecast.learn.observe.sightings import Seen, Sighting
@@ -18,8 +18,6 @@ from statecast.rules.facts import Call, Source
 from statecast.state import Attribute, Key
 from statecast.values import Json, Pointer, at, leaves, nodes, spread, text_of
 from statecast.values.words import akin, looks_random, singular, stems
-
-_RECEIPT_MEMBERS = 3  # An answer with more is an entity of its own, whose small id proves nothing.
 
 
 @dataclass(frozen=True)
@@ -172,7 +170,7 @@ def _id_sources(draft: Draft, call: Call) -> Iterator[tuple[Source, Pointer | No
     noun, id_name = names.noun(draft.name), str(draft.id_pointers[0][-1])
     fields = {name for each in draft.pool.values() for name in each} - {id_name}
     for source, value in [*nodes(call.body, 2, ("body",)), *nodes(call.query, 1, ("query",))]:
-        about = names.core(source[-1]) - names.ID_WORDS - names.LIST_MEMBERS
+        about = names.core(source[-1]) - priors.ID_WORDS - priors.LIST_MEMBERS
         is_own = about <= stems(noun) or about == {f"{singular(noun)}{id_name}"}
         is_noun = source[0] == "query" and about == stems(noun)
         if any(step in fields for step in source[1:]):
@@ -202,7 +200,7 @@ def _in_body(
         if distinctive and not all(looks_random(text_of(one.get(source))) for _, one in split):
             continue
         around = [register.around(where_of(address, one), record.position) for record, one in split]
-        creating = stems(names.noun(route.template)) & names.CREATE_WORDS
+        creating = stems(names.noun(route.template)) & priors.CREATE_WORDS
         may_be_new = new_too or each is not None or route.method != "POST"
         known = (
             before
@@ -253,7 +251,7 @@ def _linked_create(route: Route, calls: Answered, registers: list[Register]) -> 
 def _says_create(route: Route, draft: Draft) -> bool:
     """Whether the route is the `create` beside a type's `search` or `list`."""
     is_beside = route.template.rpartition("/")[0] in (draft.name, draft.name.rpartition("/")[0])
-    return is_beside and stems(names.noun(route.template)) <= names.CREATE_WORDS
+    return is_beside and stems(names.noun(route.template)) <= priors.CREATE_WORDS
 
 
 def _newly_shown(register: Register, record: Record, sent: Json) -> Sighting | None:
@@ -285,7 +283,7 @@ def _newly_named(register: Register, route: Route, record: Record) -> Sighting |
         is_named = akin(noun, name) or any(
             akin(noun, word) for word in names.literals(route.template.rpartition("}")[2])
         )
-        is_alone = len(nodes(record.answer, 1)) <= _RECEIPT_MEMBERS
+        is_alone = len(nodes(record.answer, 1)) <= priors.RECEIPT_MEMBERS
         if first and (looks_random(id_) or is_named or (is_alone and first.record.position == record.position + 1)):
             return first
     return None

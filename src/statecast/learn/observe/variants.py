@@ -2,7 +2,7 @@
 
 from collections.abc import KeysView
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.sightings import Epochs, Reading, Seen, Shown, free_arguments
 from statecast.learn.observe.survey.places import projects
 from statecast.rules.facts import Source
@@ -56,4 +56,4 @@ def _shaping_arguments(shown: Shown, asked: Asked, members: Members, epochs: Epo
 
 def _expands(source: Source) -> bool:
     said = stems(names.innermost(source[-1]))
-    return bool(said) and said <= names.EXPANDING_WORDS
+    return bool(said) and said <= priors.EXPANDING_WORDS

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.sightings import Sighting
 from statecast.learn.study import Study, Subject
 from statecast.model.types import Fact, shown_name
@@ -16,8 +16,6 @@ from statecast.state import Entity, Key, State, Where
 from statecast.values import MISSING, Json, at, kind_of, nodes, same, spread, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import akin, stems
-
-_SAMPLES = 400
 
 
 class Sample(NamedTuple):
@@ -81,7 +79,7 @@ def _samples(study: Study, subject: Subject) -> list[Sample]:
                 target = link.named(state, text_of(at(copy, link.inner)), version.entity.key)
                 add(state, target, {n: copy[n] for n in followed if n in (copy or ())}, version.record.ordinal, False)
     samples = list(found.values())
-    return samples[:: len(samples) // _SAMPLES + 1]
+    return samples[:: len(samples) // priors.AGGREGATE_SAMPLES + 1]
 
 
 def _counter(
@@ -121,12 +119,12 @@ def _tallies(study: Study, name: str, incoming: list[Link]) -> Iterator[Tally]:
         Tally(tuple(links))
         for links in alike.values()
         if len(links) > 1
-        and stems(name) & names.COUNTING_WORDS
+        and stems(name) & priors.COUNTING_WORDS
         and not any(akin(name, names.noun(link.source)) for link in links)
     )
     for link in sorted(incoming, key=lambda link: not akin(name, names.noun(link.source))):
         source = study.subjects[link.source]
-        said = stems(name) - stems(names.noun(link.source)) - names.COUNTING_WORDS
+        said = stems(name) - stems(names.noun(link.source)) - priors.COUNTING_WORDS
         yield from (Tally((link,), where) for where in (_conditions(source, said) if said else ()))
         yield Tally((link,))
         fields = source.versions[-1].entity.fields if source.versions else {}
@@ -136,7 +134,7 @@ def _tallies(study: Study, name: str, incoming: list[Link]) -> Iterator[Tally]:
 def _conditions(source: Subject, said: frozenset[str]) -> list[Where]:
     """The values that a counter's name may speak of: `open` in `open_issues`, or either value of a flag."""
     found: dict[Where, None] = {}
-    for version in source.versions[-_SAMPLES:]:
+    for version in source.versions[-priors.AGGREGATE_SAMPLES :]:
         for pointer, value in nodes(version.entity.fields, 2):
             if isinstance(value, bool) or (isinstance(value, str) and len(value) < 20 and value.lower() in said):
                 found[((pointer, text_of(value)),)] = None

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis.side_effects import causes_of
 from statecast.model.types import shown_name
@@ -33,7 +33,7 @@ def _of(study: Study, subject: Subject) -> list[tuple[Link, Pointer]]:
     for link in study.links_to(subject.name):
         noun = names.core(names.noun(link.source))
         for pointer in (
-            pointer for pointer in numbers if stems(shown_name(pointer[-1])) <= noun | names.COUNTING_WORDS
+            pointer for pointer in numbers if stems(shown_name(pointer[-1])) <= noun | priors.COUNTING_WORDS
         ):
             spells = []
             for life in subject.lives:

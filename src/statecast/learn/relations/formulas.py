@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import permutations
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe import shapes
 from statecast.learn.study import Study, Subject
 from statecast.learn.templates import induce
@@ -14,10 +14,6 @@ from statecast.state import Entity
 from statecast.values import MISSING, Json, Pointer, at, format_pointer, kind_of, nodes, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import slugify
-
-_SAMPLES = 4
-_MOST_SIGHTINGS = 60
-_MOST_AMOUNTS = 10
 
 
 def find_formulas(study: Study) -> None:
@@ -30,9 +26,9 @@ def find_formulas(study: Study) -> None:
 
 def _sums_and_products(subject: Subject) -> None:
     """Judged by reads alone, since a write may answer before the application has worked such a field out."""
-    shown = [sighting.fields for sighting in subject.seen.sightings[:_MOST_SIGHTINGS]]
+    shown = [sighting.fields for sighting in subject.seen.sightings[: priors.FORMULA_SIGHTINGS]]
     numbers = [name for name in subject.names if any(_is_amount(name, fields.get(name)) for fields in shown)][
-        :_MOST_AMOUNTS
+        : priors.FORMULA_AMOUNTS
     ]
     for name in (name for name in numbers if shown_name(name) not in subject.sent):
         for left, right in permutations(
@@ -100,7 +96,7 @@ def text_rule(entities: Sequence[Entity], values: Sequence[Json], usable: Callab
     if read_clock(values[0]):
         return None
     texts = list(distinct)
-    texts = texts if len(texts) <= _SAMPLES else [texts[0], texts[len(texts) // 2], *texts[-2:]]
+    texts = texts if len(texts) <= priors.FORMULA_SAMPLES else [texts[0], texts[len(texts) // 2], *texts[-2:]]
     samples = [distinct[text] for text in texts]
     scope = [("key", part) for part in range(len(samples[0].key) - 1)]
     fields = [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from statecast.errors import Refusal
 from statecast.gate.comparison import CLOCK_WINDOW
+from statecast.learn import priors
 from statecast.learn.observe.steps import UNKNOWN, Step
 from statecast.learn.study import Study
 from statecast.rules.facts import Facts, Rule
@@ -13,8 +14,6 @@ from statecast.rules.generated import Clock, Generated, generate
 from statecast.rules.links import Link
 from statecast.values import MISSING, Json, Pointer, at, same, spread, text_of
 from statecast.values.clocks import read_clock
-
-_CLOCK_JITTER = 0.05
 
 
 @dataclass(eq=False)
@@ -56,7 +55,7 @@ class Example:
         early, resolution = rule.instant(self.facts) - clock[0], clock[1].resolution
         if same(value, self.old(rule.pointer)):
             # It may have been stamped again within one tick of a coarse clock.
-            return self.timed and early <= resolution + _CLOCK_JITTER
+            return self.timed and early <= resolution + priors.CLOCK_JITTER
         return not self.timed or -CLOCK_WINDOW <= early <= max(CLOCK_WINDOW, resolution)
 
 

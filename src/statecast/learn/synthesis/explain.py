@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from statecast.learn import priors
 from statecast.learn.observe.steps import UNKNOWN
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis import proposals
@@ -24,9 +25,6 @@ from statecast.rules.generated import Generated
 from statecast.rules.guesses import Contested, Guess
 from statecast.rules.links import Follow
 from statecast.values import MISSING, Pointer, at, nodes
-
-_DEEPEST = 5
-_MOST_ELEMENTS = 12
 
 
 class Explainer:
@@ -186,7 +184,7 @@ class Explainer:
 
     def _elements(self, field: Field) -> Rule | None:
         """A short array of objects, explained member by member."""
-        if self.updating or field.kind != "array" or not 0 < len(field.values[0]) <= _MOST_ELEMENTS:
+        if self.updating or field.kind != "array" or not 0 < len(field.values[0]) <= priors.MOST_ELEMENTS:
             return None
         if not all(len(v) == len(field.values[0]) and all(isinstance(e, dict) for e in v) for v in field.values):
             return None
@@ -211,7 +209,7 @@ def _first(field: Field, proposers: Iterable[Proposer]) -> Rule | None:
 
 
 def _members(field: Field) -> list[Pointer]:
-    if field.link or len(field.pointer) >= _DEEPEST or field.kind != "object":
+    if field.link or len(field.pointer) >= priors.DEEPEST_FIELD or field.kind != "object":
         return []
     olds = (each.old(field.pointer) for each in field.examples)
     objects = [*field.values, *(old for old in olds if isinstance(old, dict))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.study import Subject
 from statecast.rules.constraints import Constraint, Dangling, InState, Outdated, Unlike
 from statecast.rules.facts import Call, Source
@@ -12,13 +12,11 @@ from statecast.state import Entity
 from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
 from statecast.values.words import stems
 
-_FAR_LARGER = 5
-
 
 def outdated_versions(subject: Subject, call: Call) -> Iterator[Constraint]:
     for source, sent in [*nodes(call.body, 2, ("body",)), *nodes(call.query, 1, ("query",))]:
         for pointer in dict.fromkeys([source[-1:], source[1:]]):
-            if pointer[0] in subject.names and any(stems(str(step)) & names.VERSION_WORDS for step in pointer):
+            if pointer[0] in subject.names and any(stems(str(step)) & priors.VERSION_WORDS for step in pointer):
                 yield Outdated(source, pointer)
                 yield from [Outdated(source, pointer, is_next=True)] if type(sent) is int else []
 
@@ -27,7 +25,11 @@ def states(held: Entity | None, named: Dangling | None = None) -> Iterator[Const
     """A status before a flag."""
     members = nodes(held.fields, 2) if held else []
     for pointer, value in members:
-        if isinstance(value, str) and stems(str(pointer[0])) & names.STATUS_WORDS and not names.is_id_name(pointer[-1]):
+        if (
+            isinstance(value, str)
+            and stems(str(pointer[0])) & priors.STATUS_WORDS
+            and not names.is_id_name(pointer[-1])
+        ):
             yield InState(pointer, value, named)
     for pointer, value in members:
         if isinstance(value, bool) and len(pointer) == 1:
@@ -45,7 +47,7 @@ def oddities(subject: Subject, call: Call, echoes: list[tuple[Source, Pointer]])
         if not taken or any(kind_of(each) != kind_of(value) for each in taken):
             continue
         if kind_of(value) == "number":
-            yield Unlike(source, largest=_FAR_LARGER * max(1, *taken))
+            yield Unlike(source, largest=priors.FAR_LARGER * max(1, *taken))
         elif isinstance(value, str) and len(set(taken)) > 2 and len({len(text) for text in taken}) == 1:
             yield Unlike(source, length=len(taken[0]))
         elif isinstance(value, str) and 2 * len(set(taken)) <= len(taken) and not any(" " in text for text in taken):

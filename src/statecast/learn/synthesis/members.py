@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import orjson
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.steps import UNKNOWN
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis.examples import Example
@@ -18,7 +18,6 @@ from statecast.values.clocks import read_clock
 from statecast.values.words import stems
 
 _NAME_KINDS = frozenset({"string", "number"})
-_LOOK_AHEAD = 10
 
 
 def resent_fields(subject: Subject, examples: list[Example]) -> dict[Source, Pointer]:
@@ -39,7 +38,7 @@ def resent_fields(subject: Subject, examples: list[Example]) -> dict[Source, Poi
                 pointer in draft.id_pointers
                 or pointer in subject.formulas
                 or stamped
-                or stems(str(pointer[0])) & names.VERSION_WORDS
+                or stems(str(pointer[0])) & priors.VERSION_WORDS
                 or (creates and pointer[0] not in chosen)
             ):
                 resent[source] = pointer
@@ -133,5 +132,5 @@ def _is_free(study: Study, subject: Subject, examples: list[Example], source: So
     if len(examples) < 2 or not isinstance(distinct[0], str) or len(distinct[0]) < 8:
         return False
     position = next(each.step.record.position for each in examples if each.facts.get(source) is not MISSING)
-    later = study.capture.records[position + 1 : position + _LOOK_AHEAD]
+    later = study.capture.records[position + 1 : position + priors.LOOK_AHEAD]
     return any(token(distinct[0]) in orjson.dumps(record.answer) for record in later)

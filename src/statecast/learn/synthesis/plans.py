@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from statecast.capture import Record, Route
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.history import mentions
 from statecast.learn.observe.steps import Step
 from statecast.learn.observe.targets import Target
@@ -186,5 +186,5 @@ def _without_a_member(examples: list[Example], failure: Withheld) -> Iterator[li
 
 def _is_made_up_digest(field_rule: tuple[Pointer, Rule]) -> bool:
     pointer, rule = field_rule
-    is_digest = stems(str(pointer[-1])) & names.DIGEST_WORDS and not names.says_secret(pointer[-1])
+    is_digest = stems(str(pointer[-1])) & priors.DIGEST_WORDS and not names.says_secret(pointer[-1])
     return bool(is_digest) and any(isinstance(part, Token) for part in rule.walk())

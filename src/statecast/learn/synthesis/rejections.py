@@ -13,7 +13,7 @@ from statecast.engine.calls import locate, recorded_call
 from statecast.engine.reads import missing_parent
 from statecast.engine.writes import split_call
 from statecast.gate.checks import ABSENT
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.targets import Target
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis import hunches
@@ -41,9 +41,6 @@ from statecast.state import Attribute, Entity, State
 from statecast.values import Pointer, at, nodes, text_of
 from statecast.values.words import stems
 
-_AUTHORIZATION = (401, 403, 407, 429)
-_CLASH_WORDS = frozenset({"already", "exist", "unique", "duplicate", "taken", "conflict"})
-
 
 class Attempt(NamedTuple):
     facts: Facts
@@ -57,7 +54,9 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
     subject = study.subjects[plan.type]
     own = [step for step in subject.steps if step.route is route]
     accepted = accepted_attempts(study, route.tool, plan)
-    turned_down = [r for r in route.records if r.rejected and r.status not in _AUTHORIZATION and not r.body_problem]
+    turned_down = [
+        r for r in route.records if r.rejected and r.status not in priors.CALLER_STATUSES and not r.body_problem
+    ]
     turned_down += [step.record for step in own if step.repeats]
     constraints: dict[object, tuple[Constraint, Record | None]] = {}
     suspicions: list[tuple[Constraint, Record | None]] = []
@@ -205,7 +204,7 @@ def _is_told(state: InState, said: frozenset[str]) -> bool:
 
 
 def _says_clash(record: Record) -> bool:
-    return record.status == 409 or bool(stems(_message(record)) & _CLASH_WORDS)
+    return record.status == 409 or bool(stems(_message(record)) & priors.CLASH_WORDS)
 
 
 def _message(record: Record) -> str:

@@ -10,14 +10,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from statecast.capture import Record
-from statecast.learn import names
+from statecast.learn import priors
 from statecast.learn.study import Study
 from statecast.learn.synthesis.leniency import copied_from
 from statecast.learn.synthesis.rejections import accepted_attempts, carried, echoes, is_unique
 from statecast.model.plans import Plan
 from statecast.rules.constraints import Constraint, Dangling, Malformed, Repeats, Taken
-
-_OUTWEIGHING = 8  # So many accepted calls make one unexplained rejection an exception.
 
 
 def with_suspicions(study: Study, plans: dict[str, Plan]) -> dict[str, Plan]:
@@ -40,7 +38,7 @@ def _suspecting(study: Study, tool: str, plan: Plan, plans: dict[str, Plan]) -> 
         if constraint not in known and not any(attempt.breaks(constraint) for attempt in accepted)
     ]
     unexplained = sum(isinstance(constraint, Repeats) for constraint, _ in plan.constraints)
-    is_fickle = unexplained > 0 and len(accepted) < _OUTWEIGHING * unexplained
+    is_fickle = unexplained > 0 and len(accepted) < priors.OUTWEIGHING * unexplained
     return replace(plan, constraints=tuple(sure), suspicions=(*plan.suspicions, *kept), is_fickle=is_fickle)
 
 
@@ -56,9 +54,9 @@ def _usual(study: Study, tool: str, plan: Plan) -> Iterator[Constraint]:
     for source, pointer in (pair for pair in echoes(plan) if pair[0][0] == "body"):
         if (link := links.get(pointer)) and frozenset() in study.subjects[link.target].covers:
             yield Dangling(source, link.target, link.target_attribute)
-        if len(pointer) == 1 and pointer[0] in names.LABELS and not copied_from(study, subject, pointer):
+        if len(pointer) == 1 and pointer[0] in priors.LABELS and not copied_from(study, subject, pointer):
             yield Malformed(source, "is blank")
             if is_create and any(case.members[source].expected for case in plan.cases if source in case.members):
                 yield Malformed(source, "is missing")
-        if len(pointer) == 1 and pointer[0] in names.UNIQUE_NAMES and is_unique(subject, pointer, ()):
+        if len(pointer) == 1 and pointer[0] in priors.UNIQUE_NAMES and is_unique(subject, pointer, ()):
             yield Taken(source, pointer, target.scope)

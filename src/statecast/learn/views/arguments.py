@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.study import Subject
 from statecast.learn.views.filters import filters, names_column, search
 from statecast.learn.views.orders import NEWEST_FIRST, clock_columns, is_in_order
@@ -30,33 +30,18 @@ from statecast.rules.roles import (
 from statecast.values import leaves, text_of
 from statecast.values.words import stems, words
 
-_PAGING = {
-    **dict.fromkeys(("limit", "size", "perpage", "pagesize", "maxresults", "max", "top", "take", "count"), "limit"),
-    **dict.fromkeys(("pagelimit", "pagelen", "itemsperpage", "maxitems", "rows"), "limit"),
-    **dict.fromkeys(("offset", "start", "skip", "startat", "startindex", "pageoffset", "first", "from"), "offset"),
-    **dict.fromkeys(("page", "pagenumber", "pagenum", "pageno", "pageindex", "p"), "page"),
-    "end": "end",
-}
-_AMBIGUOUS = ("max", "count", "size", "start", "first", "from", "end", "p")  # These may as well be filters.
-_CURSOR_WORDS = frozenset({"token", "cursor", "after", "marker", "continue", "bookmark"})
-_SORT_WORDS = frozenset(
-    {"sort", "order", "ordering", "orderby", "sortby", "direction", "dir", "reverse", "desc", "asc"}
-)
-_SEARCH_WORDS = frozenset({"q", "query", "search", "term", "keyword", "text", "filter", "pattern"})
-_FIELD_WORDS = frozenset({"where", "aggregate"})  # What follows these is a field, even one named `count`.
-_MOST_TRIALS = 16
-_MOST_NAMELESS = 16  # Of a route's arguments whose names suggest no role, only so many are tried on every field.
-
 
 def paging_of(source: Source) -> str | None:
     """By the whole name, as in `page[size]`, else by its last part, as in `filter[limit]`."""
     whole, last = ("".join(words(name)) for name in (str(source[-1]), names.innermost(source[-1])))
-    return _PAGING.get(whole) or (None if _FIELD_WORDS & stems(str(source[-1])) else _PAGING.get(last))
+    return priors.PAGING.get(whole) or (
+        None if priors.FIELD_WORDS & stems(str(source[-1])) else priors.PAGING.get(last)
+    )
 
 
 def sorts(source: Source) -> bool:
     found = stems(names.innermost(source[-1]))
-    return bool(found & _SORT_WORDS) and found <= _SORT_WORDS | {"by", "field", "key", "column"}
+    return bool(found & priors.SORT_WORDS) and found <= priors.SORT_WORDS | {"by", "field", "key", "column"}
 
 
 @dataclass
@@ -74,13 +59,13 @@ class RoleFinder:
             for source in trial.arguments:
                 using.setdefault(source, []).append(trial)
         free = [source for source in using if source not in given]
-        idle = [source for source in free if not self._says_what_it_does(source)][_MOST_NAMELESS:]
+        idle = [source for source in free if not self._says_what_it_does(source)][priors.MOST_NAMELESS :]
         given = {**given, **{source: self._inert(source, using[source]) for source in idle}}
         free = [source for source in free if source not in given]
         roles = {**given, **{source: next(self._options(source, using[source])) for source in free}}
         # An argument that only ever came with others is judged again once those have their roles.
         for source in free + [each for each in free if len(using[each][0].arguments) > 1]:
-            self._choose(source, self._options(source, using[source]), using[source][:_MOST_TRIALS], roles)
+            self._choose(source, self._options(source, using[source]), using[source][: priors.MOST_TRIALS], roles)
         self._drop_disproved(roles)
         for source in free:
             if source in roles and not self._is_proved(source, using[source], roles):
@@ -92,7 +77,7 @@ class RoleFinder:
 
     def _says_what_it_does(self, source: Source) -> bool:
         said = stems(str(source[-1]))
-        is_usual = paging_of(source) or sorts(source) or said & (_CURSOR_WORDS | _SEARCH_WORDS)
+        is_usual = paging_of(source) or sorts(source) or said & (priors.CURSOR_WORDS | priors.SEARCH_WORDS)
         return bool(is_usual) or any(said & stems(str(column.pointer[0])) for column in self.columns)
 
     def _options(self, source: Source, trials: list[Trial]) -> Iterator[Role]:
@@ -126,7 +111,7 @@ class RoleFinder:
         equality = named and isinstance(role, Filter) and set(role.operators.values()) == {"eq"}
         paired = sorts(source) and any(sorts(other) and other != source for each in passed for other in each.arguments)
         reported = paging_of(source) == "limit" and self.habits.limit
-        is_plain = isinstance(role, Sort) or (isinstance(role, Paging) and source[-1] not in _AMBIGUOUS)
+        is_plain = isinstance(role, Sort) or (isinstance(role, Paging) and source[-1] not in priors.AMBIGUOUS_PAGING)
         if (is_plain and not self.strict) or equality or paired or reported or isinstance(role, Inert | Expression):
             return bool(passed)
         values = {text_of(each.arguments[source]) for each in passed if each.listed}
@@ -139,7 +124,7 @@ class RoleFinder:
     def _inert(source: Source, trials: list[Trial]) -> Inert:
         """No page but the first can be all of a list, whatever else the capture shows."""
         first = {"page": {"0", "1"}, "offset": {"0"}}.get(paging_of(source) or "")
-        first = set() if stems(str(source[-1])) & _CURSOR_WORDS else first
+        first = set() if stems(str(source[-1])) & priors.CURSOR_WORDS else first
         texts = {text_of(trial.arguments[source]) for trial in trials}
         return Inert(frozenset(texts if first is None else texts & first))
 
@@ -152,7 +137,7 @@ class RoleFinder:
             yield from [Paging("limit")] if member == "offset" else []
         elif sorts(source):
             yield from self._sorting(source, trials, texts)
-        elif stems(str(source[-1])) & _CURSOR_WORDS and (offsets := self._cursors(source)):
+        elif stems(str(source[-1])) & priors.CURSOR_WORDS and (offsets := self._cursors(source)):
             yield Cursor(offsets)
         elif all(isinstance(value, str) for value in values) and any(map(parse_expression, values)):
             columns = self._by_name()
@@ -163,8 +148,8 @@ class RoleFinder:
         else:
             yield from filters(self.subject, self.columns, source, trials, named=True)
             hides = self.habits.shows_only is not None
-            if stems(str(source[-1])) & _SEARCH_WORDS and (
-                found := search(self.subject, self.columns, source, trials[:_MOST_TRIALS], hides)
+            if stems(str(source[-1])) & priors.SEARCH_WORDS and (
+                found := search(self.subject, self.columns, source, trials[: priors.MOST_TRIALS], hides)
             ):
                 yield found
             yield from [replace(self._inert(source, trials), shows_hidden=True)] if hides else []

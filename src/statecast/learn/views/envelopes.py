@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 
+from statecast.learn import priors
 from statecast.learn.observe.readings import is_minted
 from statecast.learn.observe.survey.places import Place
 from statecast.learn.views.arguments import paging_of
@@ -29,17 +30,6 @@ from statecast.rules.roles import Cursor, Inert, Paging, Role
 from statecast.values import MISSING, Json, Pointer, at, kind_of, leaves, put, same
 from statecast.values.words import akin, stems, words
 
-_COUNT_WORDS = frozenset({"total", "count", "num", "number", "size", "hit", "found", "length", "result"})
-_NEXT_WORDS = frozenset({"next", "more", "cursor", "continue", "after"})
-_HINTS = (
-    ({"pages"}, "the number of pages"),
-    ({"page", "count"}, "the number of pages"),
-    ({"last", "page"}, "the number of pages"),
-    ({"next"}, "the next page's number"),
-    ({"previous"}, "the previous page's number"),
-    ({"prev"}, "the previous page's number"),
-    ({"current", "page"}, "the page number"),
-)
 _PAGING_FIGURES = {
     "limit": ["the page size"],
     "offset": ["the offset"],
@@ -79,7 +69,7 @@ def reports_more(members: Mapping[Pointer, Json], known: int) -> bool:
 
 
 def points_onward(members: Mapping[Pointer, Json]) -> bool:
-    return any(value and stems(str(pointer[-1])) & _NEXT_WORDS for pointer, value in members.items())
+    return any(value and stems(str(pointer[-1])) & priors.NEXT_WORDS for pointer, value in members.items())
 
 
 def find_envelopes(
@@ -131,7 +121,7 @@ def _envelope(
             measures.append((member, measure))
             minted.update([member] if isinstance(measure, NextCursor) else [])
         elif _are_same(values):
-            paging += [member] if len(uncut) == len(pages) and stems(str(member[-1])) & _NEXT_WORDS else []
+            paging += [member] if len(uncut) == len(pages) and stems(str(member[-1])) & priors.NEXT_WORDS else []
         elif is_minted(member, values):
             minted.add(member)
         elif uncut and _are_same([shown[trial].get(member, MISSING) for trial in uncut]):
@@ -167,10 +157,10 @@ def _measures(
     yield from (
         Figure(figure) for figure in _PAGING_FIGURES.get(paging_of(member) or "", ()) if name not in ("count", "size")
     )
-    yield from (Figure(figure) for hint, figure in _HINTS if hint <= said and "number" in kinds)
-    if stems(name) & _NEXT_WORDS and "boolean" in kinds:
+    yield from (Figure(figure) for hint, figure in priors.PAGE_FIGURE_WORDS if hint <= said and "number" in kinds)
+    if stems(name) & priors.NEXT_WORDS and "boolean" in kinds:
         yield Figure("whether more follow")
-    if varies or stems(name) & _COUNT_WORDS:
+    if varies or stems(name) & priors.TOTAL_WORDS:
         yield from (Figure(figure) for figure in FIGURES if varies or figure.startswith("the number"))
     if "string" in kinds and (varies or name in ("self", "href", "url")):
         yield from _links(place, values, roles, pages)

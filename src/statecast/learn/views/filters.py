@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.study import Subject
 from statecast.learn.views.trials import Trial
 from statecast.rules.conditions import TESTS, Column, Condition
@@ -19,29 +19,6 @@ from statecast.values import text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import stems, words
 
-_OPERATOR_WORDS = {
-    **dict.fromkeys(("gte", "ge", "min", "from", "since"), "gte"),
-    **dict.fromkeys(("lte", "le", "max", "until"), "lte"),
-    **dict.fromkeys(("gt", "after"), "gt"),
-    **dict.fromkeys(("lt", "before"), "lt"),
-    **dict.fromkeys(("like", "ilike", "contains", "icontains", "containsi", "ic", "search", "pattern"), "contains"),
-    **dict.fromkeys(("startswith", "istartswith", "prefix"), "starts"),
-    **dict.fromkeys(("ne", "neq", "not", "exclude"), "ne"),
-    **dict.fromkeys(("eq", "exact", "in", "any", "all"), "eq"),
-}
-_SIGNS = {
-    **{f"{word}{mark}": test for word, test in _OPERATOR_WORDS.items() if len(word) < 4 for mark in ".:"},
-    "is.": "eq",
-    "like.": "like",
-    "ilike.": "like",
-    ">=": "gte",
-    "<=": "lte",
-    ">": "gt",
-    "<": "lt",
-    "~": "contains",
-    "!": "ne",
-}
-_WILDCARDS = frozenset({"all", "any", "*"})
 _NEAR_MISSES = {"gte": ["gt"], "lte": ["lt"], "gt": ["gte"], "lt": ["lte"], "contains": ["like"]}
 
 
@@ -50,7 +27,7 @@ def names_column(subject: Subject, source: Source, column: Column) -> bool:
     said = [
         word
         for word in _words(source)
-        if word not in _OPERATOR_WORDS and word not in ("filter", "filters", "where", "by")
+        if word not in priors.OPERATOR_WORDS and word not in ("filter", "filters", "where", "by")
     ]
     about, own = names.core(" ".join(said)), stems(names.noun(subject.name))
     about = about - own if about - own and len(source) > 2 else about
@@ -66,11 +43,15 @@ def filters(
     subject: Subject, columns: Mapping[Column, str], source: Source, trials: list[Trial], named: bool
 ) -> Iterator[Filter]:
     """On the columns that the argument names, or else on the others in which a listed entity has the asked value."""
-    operator = next((_OPERATOR_WORDS[word] for word in reversed(_words(source)) if word in _OPERATOR_WORDS), None)
+    operator = next(
+        (priors.OPERATOR_WORDS[word] for word in reversed(_words(source)) if word in priors.OPERATOR_WORDS), None
+    )
     texts = {text for trial in trials for text in texts_of(trial.arguments[source])}
     signs = signs_in(texts)
     unsigned = any(not text.startswith(tuple(signs)) for text in texts)
-    fullest = max(trials, key=lambda each: (not _WILDCARDS & set(texts_of(each.arguments[source])), len(each.listed)))
+    fullest = max(
+        trials, key=lambda each: (not priors.WILDCARDS & set(texts_of(each.arguments[source])), len(each.listed))
+    )
     for column in sorted(columns, key=lambda each: len(each.pointer) > 1 and names.identity_rank(each.pointer[-1])):
         if column.entry is not None or names_column(subject, source, column) != named:
             continue
@@ -79,12 +60,12 @@ def filters(
             if named or _may_select(column, test, fullest, source):
                 operators = signs | ({"": test} if unsigned else {})
                 for several in _combinations(source, trials):
-                    yield Filter(column, operators, columns[column], several, _WILDCARDS & texts)
+                    yield Filter(column, operators, columns[column], several, priors.WILDCARDS & texts)
 
 
 def signs_in(texts: Collection[str]) -> dict[str, str]:
     """The operators that these values start with, as in `gte.5` or `>=5`."""
-    return {sign: test for sign, test in _SIGNS.items() if any(text.startswith(sign) for text in texts)}
+    return {sign: test for sign, test in priors.OPERATOR_SIGNS.items() if any(text.startswith(sign) for text in texts)}
 
 
 def _combinations(source: Source, trials: list[Trial]) -> list[str | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.steps import Step
 from statecast.learn.study import Study, Subject
 from statecast.learn.views.trials import Trial
@@ -42,7 +42,7 @@ def find_order(study: Study, subject: Subject, columns: Mapping[Column, str], tr
 
 def rival_orders(columns: Mapping[Column, str], trials: list[Trial]) -> tuple[Order, ...]:
     """The usual orders that the recorded lists do not rule out: by label, by the latest change, or newest first."""
-    labels = [column for name in names.LABELS for column in columns if column.pointer == (name,)]
+    labels = [column for name in priors.LABELS for column in columns if column.pointer == (name,)]
     changed = [column for column in columns if len(column.pointer) == 1 and names.says_modified(column.pointer[0])]
     usual = [*(SortKey(column) for column in labels[:1]), *(SortKey(column, True) for column in changed[:1])]
     orders = [Order((key,)) for key in usual]
@@ -174,7 +174,7 @@ def find_hidden(
 
     def rank(column: Column) -> tuple[bool, bool]:
         is_asked = str(column.pointer[0]).lower() in asked
-        return not (is_asked or stems(str(column.pointer)) & names.STATUS_WORDS), columns[column] != "boolean"
+        return not (is_asked or stems(str(column.pointer)) & priors.STATUS_WORDS), columns[column] != "boolean"
 
     for column in sorted((each for each in columns if each.entry is None), key=rank):
         if (rank(column)[0] and columns[column] != "boolean") or names.is_id_name(column.pointer[-1]):

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from statecast.capture import Record
+from statecast.learn import priors
 from statecast.learn.observe.sightings import Reading, Shown, free_arguments
 from statecast.learn.observe.survey.places import complete, key_in
 from statecast.learn.study import Study, Subject
@@ -20,9 +21,6 @@ from statecast.rules.roles import Query, Role, understand
 from statecast.rules.selections import Arrangement
 from statecast.state import Entity, Key, Where
 from statecast.values import Json, Pointer, kind_of
-
-_SAMPLES = 40
-_MOST_LATER_READS = 100  # Each costs a pass over the collection. The gate checks the rest.
 
 
 @dataclass(eq=False)
@@ -69,7 +67,7 @@ def trials_of(study: Study, subject: Subject, shown: Shown) -> list[Trial]:
     arranged: dict[tuple[int, Arrangement], tuple[list[Entity], list[Entity]]] = {}
     later = [each for each in shown.readings if not subject.is_initial(each.record)]
     earlier = [each for each in shown.readings if subject.is_initial(each.record)]
-    for reading in earlier + later[:: len(later) // _MOST_LATER_READS + 1]:
+    for reading in earlier + later[:: len(later) // priors.MOST_LATER_READS + 1]:
         state, unsure = study.moment(reading.record)
         listed = [entity for each in reading.sightings if (entity := state.get(subject.name, each.key))]
         if reading.cut_down and not study.strict:
@@ -118,6 +116,6 @@ def columns_of(subject: Subject) -> dict[Column, str]:
         elif value is not None:
             columns.setdefault(Column(pointer), kind_of(value))
 
-    for version in subject.versions[:: len(subject.versions) // _SAMPLES + 1]:
+    for version in subject.versions[:: len(subject.versions) // priors.COLUMN_SAMPLES + 1]:
         visit(version.entity.fields, ())
     return dict(sorted(columns.items(), key=lambda each: len(each[0].pointer)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from statecast.capture import Record, Route, blank_template
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe import shapes
 from statecast.model.types import DOCUMENT, Address, identity_in
 from statecast.rules.facts import Call, Source
@@ -176,7 +176,7 @@ def complete(key: list[str | None]) -> Key | None:
 def projects(source: Source, given: Json) -> bool:
     """Whether an argument asks for some fields only."""
     parts = (stems(part) for part in str(source[-1]).split("["))
-    return any(said and said <= names.PROJECTING_WORDS for said in parts) and texts_of(given) != ("*",)
+    return any(said and said <= priors.PROJECTING_WORDS for said in parts) and texts_of(given) != ("*",)
 
 
 def unprojected(answered: Answered) -> Answered:

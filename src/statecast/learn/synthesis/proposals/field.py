@@ -6,7 +6,7 @@ import enum
 from dataclasses import dataclass
 from functools import cached_property
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.steps import Step
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis.examples import Example
@@ -15,8 +15,6 @@ from statecast.rules.facts import Facts, Source
 from statecast.rules.fields import token
 from statecast.rules.links import Link
 from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, same
-
-_LONG_ENOUGH_TO_COPY = 8
 
 
 class Closeness(enum.IntEnum):
@@ -110,7 +108,7 @@ class Field:
         if (
             self.varies
             or (self.is_identity and self.link in self.study.memberships)
-            or (isinstance(first, str) and len(first) >= _LONG_ENOUGH_TO_COPY)
+            or (isinstance(first, str) and len(first) >= priors.SHORTEST_COPY)
         ):
             return True
         if first == 1 and self.in_answer and self.step.kind != "create" and not names.is_id_name(self.name):

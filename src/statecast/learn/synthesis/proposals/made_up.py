@@ -3,7 +3,7 @@
 import string
 from collections.abc import Iterator
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe import shapes
 from statecast.learn.synthesis.examples import Example
 from statecast.learn.synthesis.proposals.field import Field
@@ -15,7 +15,6 @@ from statecast.values import Json, Pointer, at, kind_of, nodes, text_of
 from statecast.values.clocks import fullest, read_clock
 from statecast.values.words import UUID, looks_random, split_serial
 
-_SHORTEST_TOKEN = 8
 _CHARACTER_CLASSES = (string.digits, string.ascii_lowercase, string.ascii_uppercase)
 
 
@@ -80,7 +79,7 @@ def token_like(pointer: Pointer, samples: list[str]) -> Token:
 
 
 def tokens(field: Field) -> Iterator[Rule]:
-    if field.kind != "string" or any(len(value) < _SHORTEST_TOKEN or " " in value for value in field.values):
+    if field.kind != "string" or any(len(value) < priors.SHORTEST_TOKEN or " " in value for value in field.values):
         return
     fresh = len(set(field.values)) == len(field.values) > 1 and any(map(looks_random, field.values))
     unique = not field.updating and UUID.fullmatch(field.values[0])
