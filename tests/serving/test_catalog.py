@@ -5,9 +5,10 @@ import json
 
 import pytest
 from builder import StrictCapture as Capture
+from grade.playing import environment
 from serving.samples import note, notebook
 
-from statecast import CaptureError, UsageError
+from statecast import CaptureError, Refusal, UsageError
 
 READS = {"get_notes", "get_notes_by_id", "get_settings"}
 WRITES = {"post_notes", "patch_notes_by_id", "delete_notes_by_id", "patch_settings"}
@@ -49,6 +50,23 @@ def test_a_write_describes_its_effect_its_type_its_members_and_what_is_not_model
     description = tools_of(notebook())["patch_notes_by_id"].description
     assert 'Updates an entity of "/notes", and applies the effect to the served state' in description
     assert 'Required body members: none. Accepted body members: "title", "done". Not modelled: ' in description
+
+
+@pytest.mark.parametrize(
+    ("application", "tool", "sentence"),
+    [
+        ("json_server", "delete_projects_by_id", 'It also deletes what points at it by "/projectId of /tasks".'),
+        ("netbox", "delete_extras_tags_by_id", 'It is taken out of "/tags of /api/dcim/'),
+        ("gitea", "patch_repos_milestones_by_id", 'It always clears "/due_on".'),
+    ],
+)
+def test_a_write_describes_what_it_loses_besides(application, tool, sentence):
+    assert sentence in {offered.name: offered.description for offered in environment(application).tools}[tool]
+
+
+def test_a_refusal_names_the_value_that_a_modelled_argument_does_not_take():
+    with pytest.raises(Refusal, match=r'as recorded: "tenant_id"="none"\. Modelled'):
+        environment("netbox").episode().request("GET", "/api/dcim/sites/?tenant_id=none&limit=5")
 
 
 def test_the_schema_shows_the_accepted_and_required_members():

@@ -70,6 +70,13 @@ def test_an_issue_takes_only_the_labels_of_its_own_repository():
     assert labels and all(homes[label] == repository for repository, label in labels)
 
 
+def test_no_solution_empties_a_field_that_its_prompt_does_not_name():
+    """This application drops a milestone's due date at every edit."""
+    batch = generate(environment("gitea"), 40, kinds=["change"])
+    tools = {step["tool"] for task in batch.tasks for step in task.document["solution"]}
+    assert len(tools) > 5 and "patch_repos_milestones_by_id" not in tools
+
+
 def test_one_seed_gives_one_result(tmp_path):
     runs = [tasks(tmp_path / name, "--count", 12, "--seed", seed) for name, seed in (("a", 1), ("b", 1), ("c", 2))]
     first, again, other = (list(run.values()) for run in runs)

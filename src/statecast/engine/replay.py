@@ -10,7 +10,7 @@ from statecast.errors import Refusal
 from statecast.model import Model
 from statecast.rules.facts import Call, Source
 from statecast.rules.fields import token
-from statecast.rules.roles import arguments_of, texts_of
+from statecast.rules.roles import arguments_of, texts_of, understand
 from statecast.state import State
 from statecast.values import leaves, quoted
 
@@ -46,7 +46,8 @@ def replay(model: Model, state: State, call: Call, reason: str) -> Result:
     record, had = max(candidates, key=closeness)
     is_other = _asked_for(recorded_call(route, record)) != _asked_for(call)
     if is_other and not (model.strict or reason == REPLAY_ONLY):
-        raise Refusal("not_modelled", f"these arguments are neither modelled nor recorded. {_what_works(model, call)}")
+        advice = _at_fault(model, call) + _what_works(model, call)
+        raise Refusal("not_modelled", f"these arguments are neither modelled nor recorded. {advice}")
     provenance = {"source": "recording", "reason": reason}
     result = Result.like(record, record.answer, provenance, had == asked, record.location)
     return result.labelled(is_other or record.ordinal in model.outdated or is_outdated(model, state, call.tool))
@@ -54,6 +55,17 @@ def replay(model: Model, state: State, call: Call, reason: str) -> Result:
 
 def _asked_for(call: Call) -> dict[Source, tuple[str, ...]]:
     return {source: texts_of(value) for source, value in arguments_of(call).items()}
+
+
+def _at_fault(model: Model, call: Call) -> str:
+    """Names the values that a modelled argument does not take, or the advice would seem to contradict the refusal."""
+    roles = view.roles if (view := model.views.get(call.tool)) else {}
+    values = [
+        f"{quoted(member_name(source))}={quoted(given)}"
+        for source, given in arguments_of(call).items()
+        if source in roles and understand(roles, {source: given}) is None
+    ]
+    return f"Values that are not modelled, and work only in a call as recorded: {', '.join(values)}. " if values else ""
 
 
 def _what_works(model: Model, call: Call) -> str:

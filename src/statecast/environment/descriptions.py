@@ -8,7 +8,8 @@ from statecast.environment.members import members_of
 from statecast.model import Model
 from statecast.model.plans import Plan
 from statecast.model.views import ItemView, ListView, View
-from statecast.values import quoted
+from statecast.rules.fields import Constant
+from statecast.values import format_pointer, quoted
 
 _WIDTH = 200
 _VERBS = {"create": "Creates", "update": "Updates", "delete": "Deletes", "upsert": "Creates or updates"}
@@ -66,6 +67,7 @@ def _write(model: Model, plan: Plan) -> Iterator[str]:
         yield "Applies several of the served writes to the served state, all or none."
         return
     yield f"{_effect(model, plan)}, and applies the effect to the served state."
+    yield from _consequences(model, plan)
     if members := {quoted(member_name(s)): each for s, each in members_of(plan).items() if s[0] == "body"}:
         yield f"Required body members: {', '.join(name for name, each in members.items() if each.required) or 'none'}."
         yield f"Accepted body members: {', '.join(members)}."
@@ -83,6 +85,18 @@ def _effect(model: Model, plan: Plan) -> str:
     several = "one or more entities" if plan.each is not None else "an entity"
     subject = "the entities that the filter selects" if plan.selector else several
     return f"{_VERBS[plan.effect]} {subject} of {quoted(type_.template, _WIDTH)}"
+
+
+def _consequences(model: Model, plan: Plan) -> Iterator[str]:
+    """What a call loses that its caller did not name."""
+    if plan.effect == "delete":
+        for policy, label in (("cascade", "It also deletes what points at it by"), ("clear", "It is taken out of")):
+            links = (link for link in model.types[plan.type].incoming if model.on_delete.get(link) == policy)
+            yield from _listing(label, (learned(link.describe()) for link in links))
+    elif plan.effect == "update":
+        cleared = [[pointer for pointer, rule in case.rules if rule == Constant(None)] for case in plan.cases]
+        always = (pointer for first in cleared[:1] for pointer in first if all(pointer in own for own in cleared))
+        yield from _listing("It always clears", (learned(format_pointer(pointer)) for pointer in always))
 
 
 def _unknowns(model: Model, plan: Plan) -> Iterator[str]:

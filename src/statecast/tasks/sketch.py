@@ -77,6 +77,8 @@ class Sketch:
             act = act._replace(form=replace(act.form, slots=tuple(_resent(slot, lost) for slot in act.form.slots)))
             if self._collateral(act, entity := self._try(act)):
                 raise Unfit
+        if self._loses_unasked(act, entity):
+            raise Unfit
         self.acts.append(act)
         self._note_targets(act, entity)
         for slot, value in act.values.items():
@@ -203,6 +205,14 @@ class Sketch:
         asked = [slot.field for slot in act.values]
         others = (slot for slot in act.form.slots if slot.field and slot.field not in asked and not slot.silent)
         return [s for s in others if not same(at(act.subject.fields, s.field or ()), at(entity.fields, s.field or ()))]
+
+    def _loses_unasked(self, act: Act, entity: Entity) -> bool:
+        """Whether it empties a field that a user had filled. An agent that put the value back would fail."""
+        if act.subject is None or act.form.effect == "delete" or act.form.verb:
+            return False
+        settable = {slot.field for form in self.scene.forms if form.type == entity.type for slot in form.slots}
+        others = filter(None, settable - {slot.field for slot in act.values})
+        return any(at(entity.fields, field) is None and at(act.subject.fields, field) is not None for field in others)
 
     def _note_generated(self, act: Act, entity: Entity, answer: Answer) -> None:
         sent = {text_of(value) for value in act.values.values() if isinstance(value, str | int)}
