@@ -183,6 +183,12 @@ def test_a_handler_gets_the_query_and_the_headers_that_it_names():
     assert (answer.body, answer.location) == ([{"name": "a b"}, {"tag": ["1", "2"]}, {"if-match": "v1"}], "/there")
 
 
+def test_an_added_delete_may_have_a_body():
+    episode = load(extra("return 200, {'got': call.body}", "DELETE")).episode()
+    assert episode.request("DELETE", "/api/extra", {"ids": [1]}).body == {"got": {"ids": [1]}}
+    assert episode.request("DELETE", "/api/extra").body == {"got": None}
+
+
 def test_a_handler_answers_one_of_several_operations_on_a_url():
     def message(**members):
         return {"jsonrpc": "2.0", "id": 1, **members}

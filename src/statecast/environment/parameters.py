@@ -29,6 +29,8 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")  # Any client's numbers hold thes
 
 
 def takes_body(route: Route) -> bool:
+    if not route.records:  # A rules file added it, and its handler decides.
+        return route.method != "GET"
     return route.method in ("POST", "PUT", "PATCH") or any(record.body is not None for record in route.records)
 
 
