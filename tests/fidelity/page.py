@@ -23,6 +23,7 @@ LABELS = {  # A title, and whether the code was fitted to the group.
     "invented": ("Invented", "**no**"),
 }
 KINDS = {"known": FIRST + LATER + GRAPHQL + SEEN_BEFORE, "invented": INVENTED}
+ESTIMATED = {"recordings that its method was fitted to": FIRST + LATER + GRAPHQL, "others": SEEN_BEFORE + INVENTED}
 COLUMNS = ("usable", "equal", "wrong", "knock-on", "uncertain")
 NEAR = 0.15
 
@@ -111,7 +112,7 @@ def aided_table(aided, scores):
     return table(["Aid", "Applications"], ["before", *COLUMNS], rows) if rows else "None is stored."
 
 
-def estimate_summary(estimates, scores):
+def estimate_summary(estimates, scores, which):
     misses = []
     for run, estimate in estimates.items():
         [usable] = shares(scores[run], ["usable"])
@@ -120,7 +121,7 @@ def estimate_summary(estimates, scores):
         elif round(abs(estimate - usable), 6) > NEAR:
             misses.append(f"{run.name} ({(estimate - usable) * 100:+.0f})")
     near = f"**{len(estimates) - len(misses)} of the {len(estimates)}**"
-    summary = f"It is within {NEAR * 100:.0f} points of the probe's usable share for {near} fitted recordings."
+    summary = f"It is within {NEAR * 100:.0f} points of the probe's usable share for {near} {which}."
     return f"{summary}\nIt misses on {', '.join(misses)}." if misses else summary
 
 
@@ -137,11 +138,14 @@ def write():
     runs += [Run(name) for names in GROUPS.values() for name in names]
     print(f"Scoring {len(runs)} copies.", flush=True)
     scores = measured(Run.score, runs)
-    estimates = measured(Run.estimate, [Run(name) for name in sorted(FIRST + LATER + GRAPHQL)])
+    estimates = [
+        estimate_summary(measured(Run.estimate, [Run(name) for name in sorted(names)]), scores, which)
+        for which, names in ESTIMATED.items()
+    ]
     sections = {
         "plain": plain_table(scores),
         "aided": aided_table(aided, scores),
-        "estimates": estimate_summary(estimates, scores),
+        "estimates": "\n".join(estimates),
     }
     page = PAGE.read_text(encoding="utf-8")
     for marker, text in sections.items():

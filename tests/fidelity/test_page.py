@@ -42,7 +42,7 @@ def test_an_aided_row_stands_beside_the_plain_score_of_the_same_applications():
 
 def test_an_estimate_that_is_absent_or_over_fifteen_points_off_is_a_miss():
     estimates = {Run("edge"): 0.65, Run("high"): 0.66, Run("low"): 0.2, Run("silent"): None}
-    summary = page.estimate_summary(estimates, {run: Counter(steps=10, usable=5) for run in estimates})
+    summary = page.estimate_summary(estimates, {run: Counter(steps=10, usable=5) for run in estimates}, "recordings")
     assert "1 of the 4" in summary
     assert summary.endswith("high (+16), low (-30), silent (none).")
 

@@ -47,12 +47,11 @@ def check(folder: Folder, release: bool = False) -> Outcome:
         gaps = list(_gaps(review))
         is_written = not gaps and bool(review.model.written.handlers)
         if review.passes and folder.settings.held_back and (release or is_written):
-            score = _first_score(folder)
+            score, numbers = _first_score(folder), ", ".join(map(text_of, folder.settings.held_back))
             folder.release(score)
             outcome = check(folder)
-            return Outcome(
-                outcome.passes, [score, "They are now in records.txt, and count like the others.", "", *outcome.lines]
-            )
+            released = f"They are now in records.txt, as {numbers}, and count like the others."
+            return Outcome(outcome.passes, [score, released, "", *outcome.lines])
     except RulesError as error:
         return Outcome(False, [f"FAILED: {error}"])
     found = [f"{review.program.place(line)}: {problem}\n{call}" for line, problem, call in troubles(review)]
