@@ -181,3 +181,13 @@ async def test_link_and_the_total_follow_the_state_and_lead_to_the_copy(size):
         assert first.links["last"]["url"] == http.base_url.join(f"/app/api/jobs?{size}page=4")
         last = await http.get(first.links["last"]["url"])
         assert (last.json(), list(last.links)) == ([{"id": 10, **NEW}], ["prev"])
+
+
+@pytest.mark.parametrize("size", ["per_page=3&", ""])
+@pytest.mark.parametrize("page", [1, 2, 9])
+def test_a_tool_gives_the_same_page_and_headers_as_its_url(size, page):
+    episode = Numbered(size).session().load().episode()
+    episode.request("POST", "/api/jobs", NEW)
+    by_tool = episode.call("get_jobs", ({"per_page": 3} if size else {}) | {"page": page})
+    assert by_tool == episode.request("GET", f"/api/jobs?{size}page={page}")
+    assert dict(by_tool.headers)["x-total-count"] == "9"

@@ -119,6 +119,8 @@ class Transaction:
     def _settled(self, old: Entity, new: Entity) -> Entity:
         """`new` with the key that its fields now give, and with the fields that are made of changed ones."""
         type_ = self.model.types[old.type]
+        if not (type_.scope_fields or type_.formulas) and type_.id_of(new.fields) == old.key[-1]:
+            return new
         scope = [
             text_of(at(new.fields, pointer)) if pointer and at(new.fields, pointer) != at(old.fields, pointer) else part
             for pointer, part in zip(type_.scope_fields, new.key, strict=False)
@@ -141,6 +143,8 @@ class Transaction:
     def _carry_along(self, old: Entity, new: Entity) -> None:
         """After a rename, whatever named the entity by its old name takes the new one."""
         for link in self.model.types[old.type].incoming:
+            if old.key == new.key and isinstance(link.target_attribute, int):
+                continue
             if (was := link.pointing_at(old)) == (now := link.pointing_at(new)):
                 continue
             for found in self.state.find(link.source, was):

@@ -1,9 +1,9 @@
 """Applying a write: which entities the call is about, what happens to each, and what is answered."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from statecast.capture import Record
 from statecast.engine.calls import call_for, locate
@@ -27,6 +27,8 @@ from statecast.state import Entity, State
 from statecast.values import ANY, MISSING, Json, Pointer, at, overlap, put, quoted, text_of
 from statecast.values.words import words
 
+_ID = str | int
+
 
 class _Rejected(Exception):
     """The application itself would turn the call down, as it did in this record."""
@@ -35,7 +37,8 @@ class _Rejected(Exception):
         self.record, self.view, self.is_sure = record, view, is_sure
 
 
-class _Written(NamedTuple):
+@dataclass(slots=True)
+class _Written:
     case: Case
     entity: Entity
     facts: Facts
@@ -116,7 +119,7 @@ def _empty(transaction: Transaction, plan: Plan, scope: Address, call: Call) -> 
 
 
 def _held(transaction: Transaction, plan: Plan, call: Call) -> Entity | None:
-    lacking = [[source for source, _ in each if not isinstance(call.get(source), str | int)] for each in plan.addresses]
+    lacking = [[source for source, _ in each if not isinstance(call.get(source), _ID)] for each in plan.addresses]
     if lacking and all(lacking):
         raise Refusal("invalid_body", f"{quoted(lacking[0][0][-1])} is required, as the text or number of an id.")
     return locate(transaction.state, plan.type, plan.addresses, call)

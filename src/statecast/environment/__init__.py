@@ -23,7 +23,6 @@ from statecast.errors import CaptureError, RulesError, UsageError
 from statecast.learn import Learned, learn
 from statecast.learn.estimate import trials
 from statecast.model import Model
-from statecast.rulesfile import findings, learn_with, read_source
 from statecast.state import State
 from statecast.values import clone
 
@@ -115,7 +114,11 @@ def load(
 
     `rules` is a Python file, which is run with the caller's rights. One that the capture refutes raises RulesError.
     """
-    source = None if rules is None else read_source(rules)
+    source = None
+    if rules is not None:
+        from statecast.rulesfile import findings, learn_with, read_source  # Most launches do without these.
+
+        source = read_source(rules)
     capture = read_capture(
         paths,
         origin=origin,

@@ -16,7 +16,7 @@ from statecast.engine.calls import call_on, plain_call, request_of, route_for
 from statecast.environment.answer import Answer, answer_of
 from statecast.environment.arguments import admitted, tool_call, url_call
 from statecast.environment.coercion import coerced
-from statecast.environment.layers import Core, Layers, Memory, result_of
+from statecast.environment.layers import Core, Layers, Memory, reply_of, result_of
 from statecast.errors import Refusal
 from statecast.rules.facts import Call
 from statecast.state import State
@@ -34,11 +34,19 @@ _CONDITIONS = (*CONDITIONS, "if-unmodified-since")
 def by_tool(
     environment: Environment, state: State, tool: str, arguments: Mapping[str, Json], run: Run, memory: Memory
 ) -> Answer:
-    if not isinstance(arguments, Mapping):
+    if type(arguments) is not dict and not isinstance(arguments, Mapping):
         raise Refusal("invalid_argument", "the arguments must be an object.")
-    if environment.capture.styles and tool not in environment.capture.unstyled:
+    if not environment.capture.styles or tool in environment.capture.unstyled:
+        return answer_of(run(_tool_call(environment, state, tool, arguments)))
+    route = environment._model.routes.get(tool)
+    touching = [style for style in environment.capture.styles if route and style.touches(route)]
+    if not (route and len(touching) == 1 and touching[0].only_adds_headers(route)):
         return _through_styles(environment, tool_request(environment, state, tool, arguments), run, memory)
-    return answer_of(run(_tool_call(environment, state, tool, arguments)))
+    # The commonest styled call, a list with paging headers, is spared the way out to the wire and back.
+    result = run(call := _tool_call(environment, state, tool, arguments))
+    if added := touching[0].added_headers(route.key, request_of(route, call), reply_of(result)):
+        result.headers = tuple({**dict(result.headers), **added}.items())
+    return answer_of(_settled(environment, result))
 
 
 def by_request(

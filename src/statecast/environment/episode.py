@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import orjson
@@ -87,13 +86,11 @@ class Episode:
 
     def _advance(self, after: State) -> tuple[Effect, ...]:
         before, touched = self._state, self._touched
-        newest_first = list(islice(effort.paced(after.journal), len(after.journal) - len(before.journal)))
         effects = []
-        for place in effort.paced(dict.fromkeys(effort.paced(reversed(newest_first)))):
+        for place in after.touched_since(before):
             old, new = before.get(*place), after.get(*place)
             touched = touched.insert(place) if new or self._baseline.get(*place) else touched.discard(place)
             effects.append(effect_on(place, old, new))
-        effort.free_later(newest_first)
         effort.free_later(effects)
         self._state, self._touched = after.without_journal(), touched
         return tuple(effects)

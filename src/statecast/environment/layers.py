@@ -50,9 +50,9 @@ class Layers(NamedTuple):
         if self.styles:
             return self.styles[0].respond(request, Layers(self.styles[1:], self.core, self.is_aside))
         if self.is_aside:
-            return _reply(self.core.read_aside(request))
+            return reply_of(self.core.read_aside(request))
         self.core.results.append(self.core.run(request))
-        return _reply(self.core.results[-1])
+        return reply_of(self.core.results[-1])
 
     def peek(self, request: Request) -> Reply | None:
         try:
@@ -100,7 +100,7 @@ def _is_stale(result: Result) -> bool:
     return bool(result.provenance.get("stale")) or (result.provenance["source"] == "recording" and not result.exact)
 
 
-def _reply(result: Result) -> Reply:
+def reply_of(result: Result) -> Reply:
     return Reply(
         result.status,
         result.body,

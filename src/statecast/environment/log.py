@@ -8,6 +8,7 @@ agent cannot push a call out. Reads have an allowance of their own, and never cr
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import quote
@@ -46,7 +47,8 @@ class Stray(NamedTuple):
         return cls(*(str(text)[:_LONGEST_NAME].encode(errors="replace").decode() for text in texts))
 
 
-class _Entry(NamedTuple):
+@dataclass(slots=True)
+class _Entry:
     call: Call | Stray
     outcome: int | str  # A status, or a refusal's code.
     effects: tuple[Effect, ...] = ()
@@ -119,7 +121,7 @@ def attempted_tool(model: Model, tool: object, arguments: object) -> Call | Stra
 def _size(entry: _Entry) -> int:
     size = _CALL_BYTES + len(orjson.dumps(entry.call[:4]))
     for _, type_, key in entry.effects:
-        size += _EFFECT_BYTES + len(type_) + sum(map(len, key))
+        size += _EFFECT_BYTES + len(type_) + len("".join(key))
     return size
 
 

@@ -29,6 +29,8 @@ _OWN = "\N{SECTION SIGN}"
 
 
 def where_of(address: Address, call: Call) -> Where:
+    if len(address) == 1:  # Nearly every call, and a comprehension costs as much as the rest.
+        return ((address[0][1], text_of(call.get(address[0][0]))),)
     return tuple([(attribute, text_of(call.get(source))) for source, attribute in address])
 
 
@@ -160,6 +162,6 @@ class EntityType:
 def identity_in(fields: Json, pointers: tuple[Pointer, ...]) -> str | None:
     for pointer in pointers:
         value = at(fields, pointer)
-        if isinstance(value, str) or is_whole(value):
+        if type(value) is int or isinstance(value, str) or is_whole(value):
             return text_of(value)
     return None

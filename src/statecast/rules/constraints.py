@@ -60,8 +60,10 @@ class Dangling(Constraint):
     by: Attribute
 
     def broken(self, facts: Facts, held: Entity | None) -> bool:
-        names = (text_of(name) for name in spread(facts.get(self.source), ()) if name not in (None, ""))
-        return any(not facts.reader.state.count(self.target, ((self.by, name),)) for name in names)
+        for name in spread(facts.get(self.source), ()):
+            if name not in (None, "") and not facts.reader.state.count(self.target, ((self.by, text_of(name)),)):
+                return True
+        return False
 
     def describe(self) -> str:
         return f"{name_source(self.source)} names nothing in {self.target}"

@@ -32,7 +32,7 @@ class Call(NamedTuple):
     def get(self, source: Source) -> Json:
         if source[0] == "path" and len(source) == 2 and type(index := source[1]) is int and index < len(self.path):
             return self.path[index]  # Nearly every call asks for this.
-        return at(getattr(self, str(source[0])), source[1:])
+        return at(self.body if source[0] == "body" else getattr(self, str(source[0])), source[1:])
 
 
 Mint: TypeAlias = "Callable[[Generated, Facts], Json]"
@@ -56,6 +56,8 @@ class Facts:
 
     def get(self, source: Source) -> Json:
         root = source[0]
+        if root == "body":
+            return at(self.call.body, source[1:])
         return at(getattr(self.call if root in ("body", "path", "query", "headers") else self, str(root)), source[1:])
 
     def guess(self, value: Json, otherwise: Refusal) -> Json:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -184,6 +184,8 @@ class State:
         table = self.tables[type_]
         if not where:
             return len(table.rows)
+        if len(where) == table.layout.key_length == 1 and where[0][0] == 0:
+            return int((where[0][1],) in table.rows)
         if len(where) == 1 and where[0][0] in table.layout.indexed:
             return len(table.by_value.get(where[0]) or ())
         if table.revision and self.has_many(type_, where):
@@ -238,18 +240,21 @@ class State:
         effort.spend()
         layout, rows, index, guesses, revision = self.tables[either.type]
         marks, size, position = self.marks, self.size + derived_bytes, self.next_position
-        index = _reindexed(index, old, _entries(old, layout), new, _entries(new, layout))
+        stays = old is not None and new is not None and old.key == new.key
+        if not (old and new and stays and _share(old, new, layout.indexed)):
+            index = _reindexed(index, old, _entries(old, layout), new, _entries(new, layout))
         if (old and old.uncertain) or (new and new.uncertain):
             guesses = _reindexed(guesses, old, old.uncertain if old else set(), new, new.uncertain if new else set())
-        if old:
-            size -= old.size
-            if not (new and new.key == old.key):
-                rows = rows.remove(old.key)
+        if old and new and stays and not (old.ordinals or new.ordinals or old.uncertain or new.uncertain):
+            size += len(orjson.dumps(new.fields)) - len(orjson.dumps(old.fields))
+        else:
+            size += (new.size if new else 0) - (old.size if old else 0)
+        if old and not stays:
+            rows = rows.remove(old.key)
         if new:
-            size += new.size
             rows = rows.insert(new.key, new)
             position = max(position, abs(new.position) + 1)
-            for mark, value in _marks(new, layout):
+            for mark, value in () if old and stays and _share(old, new, layout.counted) else _marks(new, layout):
                 if value > (marks.get(mark) or 0):
                     marks = marks.insert(mark, value)
         journal = self.journal.push_front((either.type, either.key))
@@ -267,6 +272,14 @@ class State:
 
     def with_history(self, history: History) -> State:
         return State(self.tables, self.marks, self.size, self.next_position, history, self.journal)
+
+    def touched_since(self, earlier: State) -> Iterable[tuple[str, Key]]:
+        """From the journal, each once and oldest first."""
+        if (count := len(self.journal) - len(earlier.journal)) == 1:
+            return islice(self.journal, 1)
+        newest_first = list(islice(effort.paced(self.journal), count))
+        effort.free_later(newest_first)
+        return effort.paced(dict.fromkeys(effort.paced(reversed(newest_first))))
 
     def without_journal(self) -> State:
         return State(self.tables, self.marks, self.size, self.next_position, self.history, NO_JOURNAL)
@@ -319,6 +332,14 @@ def _reindexed(
         for entry in has:
             index = index.insert(entry, (index.get(entry) or HashTrieSet()).insert(new.key))
     return index
+
+
+def _share(old: Entity, new: Entity, attributes: Iterable[Attribute]) -> bool:
+    """Whether two versions with one key have the very same values there, as they do where no rule wrote."""
+    for attribute in attributes:
+        if not isinstance(attribute, int) and at(old.fields, attribute[:1]) is not at(new.fields, attribute[:1]):
+            return False
+    return True
 
 
 def _entries(entity: Entity | None, layout: Layout) -> set[tuple[Attribute, str]]:

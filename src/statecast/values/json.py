@@ -53,7 +53,9 @@ def text_of(value: Json) -> str:
     """A value as a URL would spell it, so that the id 6 and the segment "6" meet."""
     if isinstance(value, str):
         return value
-    if type(value) is int or is_whole(value):
+    if type(value) is int:
+        return str(value)
+    if is_whole(value):
         return str(int(value))
     return "" if value is MISSING else orjson.dumps(value).decode()
 
@@ -84,7 +86,7 @@ def flaw(value: Json, depth: int = limits.NESTING) -> tuple[tuple[str, ...], str
         return None if -(2**63) <= value < 2**64 else ((), "an integer beyond 64 bits")
     if isinstance(value, float):
         return None if math.isfinite(value) else ((), "a number that is not finite")
-    if not isinstance(value, dict | list):
+    if not isinstance(value, (dict, list)):
         return (), f"a {type(value).__name__}, which is not JSON"
     if depth <= 0:
         return (), f"nesting past the limit of {limits.NESTING} levels"

@@ -37,6 +37,8 @@ def put(value: Json, pointer: Pointer, new: Json) -> Json:
     if not pointer:
         return new
     step = pointer[0]
+    if len(pointer) == 1 and type(value) is dict and new is not MISSING:
+        return {**value, step: new}  # Nearly every write of a field.
     if isinstance(value, list) and isinstance(step, int) and step < len(value):
         inner = put(value[step], pointer[1:], new)
         return [*value[:step], *([] if inner is MISSING else [inner]), *value[step + 1 :]]

@@ -114,6 +114,13 @@ class Style:
         """False when it would hand on every call of this plain route, which may then go past it."""
         return True
 
+    def only_adds_headers(self, route: Route) -> bool:
+        """True when it hands on each call of this plain route, and its reply, with nothing but `added_headers`."""
+        return False
+
+    def added_headers(self, route: RouteKey, request: Request, reply: Reply) -> Mapping[str, str]:
+        return {}
+
     def dress(self, route: Route) -> Route:
         """A plain route with any arguments that this style takes off or adds."""
         return route

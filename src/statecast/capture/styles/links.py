@@ -77,13 +77,20 @@ class Links(RouteStyle):
     routes: Mapping[RouteKey, _Listing]
 
     def respond(self, request: Request, behind: Behind) -> Reply:
-        if not (listing := self.routes.get(behind.route(request))):
+        if not (listing := self.routes.get(route := behind.route(request))):
             return behind.send(request)
         reply = behind.send(listing.plain(request))
+        return reply.with_headers(self.added_headers(route, request, reply))
+
+    def only_adds_headers(self, route: Route) -> bool:
+        return not self.routes[route.key].usual_size
+
+    def added_headers(self, route: RouteKey, request: Request, reply: Reply) -> Mapping[str, str]:
+        listing = self.routes[route]
         if reply.total is not None:
-            return reply.with_headers(listing.headers(request, reply.total, reply.limit))
+            return listing.headers(request, reply.total, reply.limit)
         recorded = reply.record.answer_headers if reply.record and reply.succeeded else {}
-        return reply.with_headers({name: recorded[name] for name in ("link", *listing.totals) if name in recorded})
+        return {name: recorded[name] for name in ("link", *listing.totals) if name in recorded}
 
     def dress(self, route: Route) -> Route:
         listing = self.routes.get(route.key)
