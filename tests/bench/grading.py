@@ -36,7 +36,7 @@ def figures():
     gc.enable()
     for name in large:
         ours, baseline = in_turns([large[name], small[name]], rounds=3)
-        yield Figure(f"100,000 entities: {name} after three writes", ours, "µs", baseline, 3)
+        yield Figure(f"100,000 entities: {name}", ours, "µs", baseline, 3)
 
 
 def generation():
@@ -44,4 +44,4 @@ def generation():
         assert len(generate(statecast.load(recording(name) / "capture.har"), 1000).tasks) == 1000
 
     seconds, name = max((cpu_seconds(partial(thousand, name)), name) for name in ("gitea", "netbox", "redmine"))
-    yield Figure(f"1,000 tasks, slowest of three applications: {name}", seconds, "s", None, 60)
+    yield Figure(f"1,000 tasks ({name})", seconds, "s", None, 60)

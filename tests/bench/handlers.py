@@ -54,7 +54,7 @@ def _operations(environment, entities):
         "item read": (on_one_fork(_read), 3),
         "update": (on_one_fork(_update), 3),
         "fork": (microseconds(lambda _: episode.fork()), 1.2),
-        "reset after a write": (microseconds(lambda fork: fork.reset(), changed), 1.2),
+        "reset": (microseconds(lambda fork: fork.reset(), changed), 1.2),
     }
 
 
@@ -66,5 +66,5 @@ def figures():
         handled, learned = _operations(written, entities), _operations(sample(), entities)
         gc.freeze()
         for name, (measure, at_most) in handled.items():
-            ours, baseline = in_turns([measure, learned[name][0]], rounds=11)
-            yield Figure(f"Handlers beside learned rules, {entities:,} entities: {name}", ours, "µs", baseline, at_most)
+            ours, baseline = in_turns([measure, learned[name][0]], rounds=31)
+            yield Figure(f"Handlers, {entities:,}: {name}", ours, "µs", baseline, at_most)

@@ -35,7 +35,9 @@ def load_seconds(captures, rounds=1):
 def each_capture(captures):
     seconds = load_seconds(captures, rounds=3)
     slowest = max(captures, key=seconds.get)
-    yield Figure("Learning, median capture", median(seconds.values()) * 1e3, "ms", None, 500)
+    if len(first := [seconds[path] for path in captures if name_of(path) in FIRST]) == len(FIRST):
+        yield Figure("Learning, median of the first twelve", median(first) * 1e3, "ms", None, 500)
+    yield Figure("Learning, median of all", median(seconds.values()) * 1e3, "ms", None, 500)
     yield Figure(f"Learning, slowest ({name_of(slowest)})", seconds[slowest] * 1e3, "ms")
 
 

@@ -1,9 +1,12 @@
+import json
 import socket
+import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from serve.harness import SAMPLE
+from serve.harness import SAMPLE, data_part, sample, with_comments
 
 from statecast.cli import main
 
@@ -83,3 +86,23 @@ def test_a_port_that_is_taken_or_misspelled_is_named(refusal, monkeypatch):
         assert f"cannot listen on 127.0.0.1 port {port}" in refusal(SAMPLE, "--http", "--port", port)
     monkeypatch.setenv("MCP_PORT", "http")
     assert "MCP_PORT" in refusal(SAMPLE, "--http")
+
+
+def test_an_error_shows_the_control_characters_of_a_state_as_text(refusal):
+    Path("odd.json").write_text(json.dumps({"format": "statecast-state/v1", "\x1b]0;title\x07\x9b": 1}))
+    message = refusal(SAMPLE, "--state", "odd.json")
+    assert "]0;title" in message
+    assert message.strip().isprintable()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_grade_that_cannot_be_written_is_an_error_and_no_failure(tmp_path):
+    """The task starts from a saved `data/get` answer, as `--state` may."""
+    saved = {"jsonrpc": "2.0", "id": 1, "result": data_part(with_comments(sample().episode().get(), 1))}
+    (tmp_path / "state.json").write_text(json.dumps(saved))
+    task = {"prompt": "Change nothing.", "solution": [], "no_change": True, "state": "state.json"}
+    (tmp_path / "task.json").write_text(json.dumps(task))
+    grade = [sys.executable, "-m", "statecast", "grade", SAMPLE, "--task", "task.json", "--state", "state.json"]
+    with open("/dev/full", "w") as full:
+        run = subprocess.run(grade, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (run.returncode, run.stderr) == (2, "statecast: [Errno 28] No space left on device\n")
