@@ -151,6 +151,26 @@ def test_a_create_that_shows_no_id_is_found_in_its_list(tmp_path):
     assert site.data() == before
 
 
+def test_a_create_goes_on_without_a_member_that_is_always_refused(tmp_path):
+    def refuse_coupons(handler):
+        return b"coupon" in handler.data and handler.send(422, {"error": "used up"})
+
+    capture = recorded(FEW[0], ("POST /api/projects", {"name": "Dock", "coupon": "WELCOME"}), FEW[2])
+    with Tracker(refuse_coupons) as site:
+        _, _, said = explored(site, tmp_path, capture, "--max-calls", "60")
+    assert ("DELETE /api/projects/4" in site.writes, "not explored" in said) == (True, False)
+
+
+def test_a_member_named_after_a_kind_refers_to_it_though_the_capture_never_shows_its_value(tmp_path):
+    capture = recorded(*FEW)
+    capture.post("/api/tasks", {"title": "Tar", "projects": ["Renamed since"]}, {"id": 9, "title": "Tar"})
+    with Tracker() as site:
+        _, out, _ = explored(site, tmp_path, capture, "--max-calls", "60")
+    bodies = [record.body for record in statecast.load(out).capture.records if record.method == "POST"]
+    named = {name for body in bodies for name in body.get("projects", ())}
+    assert set() < named <= {body.get("name") for body in bodies}
+
+
 def test_neither_a_redirect_nor_a_link_leads_to_another_origin(tmp_path):
     def elsewhere(handler):
         if handler.call == "GET /api/projects":

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from fidelity import floors, page
-from fidelity.recordings import THIN, add, stored
+from fidelity.recordings import FILES, THIN, add, stored
 from fidelity.scoring import PROGRAM, probe, shares, tally
 from fidelity.steps import steps_in
 
@@ -35,11 +35,15 @@ def add_capture(parser, name, capture):
     suffixes = tuple(aid.suffix for aid in page.AIDS if aid.suffix)
     if not name.endswith(suffixes) or name.rpartition("_")[0] not in stored():
         parser.error(f"{name} is not a stored recording's name followed by one of {', '.join(suffixes)}")
-    try:
-        steps_in(Path(capture))[0]
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        parser.error(f"{capture} is not a HAR file that the scorer can read: {error!r}")
-    add(name, capture)
+    given = Path(capture)
+    if given.is_dir() and (missing := [file for file in FILES if not (given / file).is_file()]):
+        parser.error(f"{given} lacks {', '.join(missing)}")
+    for har in given.glob("*.har") if given.is_dir() else [given]:
+        try:
+            steps_in(har)[0]
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            parser.error(f"{har} is not a HAR file that the scorer can read: {error!r}")
+    add(name, given)
 
 
 def main():
@@ -53,7 +57,7 @@ def main():
     parser.add_argument("--strict", action="store_true", help="with NAME: serve no guess")
     parser.add_argument("--program", default=PROGRAM, help="with NAME: score another installation's statecast")
     parser.add_argument("--floors", action="store_true", help="store today's scores as the tests' floors")
-    parser.add_argument("--add", nargs=2, metavar=("NAME_SUFFIX", "HAR"), help="store a capture with NAME's probe")
+    parser.add_argument("--add", nargs=2, metavar=("NAME_SUFFIX", "HAR"), help="store a capture, or a folder of one")
     options = parser.parse_args()
     for name in options.names:
         if name not in (*page.GROUPS, *THIN, *stored()):

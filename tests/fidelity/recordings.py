@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 CAPTURES = Path(__file__).parents[2] / "captures"
 CORPUS = CAPTURES / "corpus"
 FILES = ("capture.har", "probe.har", "rerun.har", "about.json")
+CUT = "cut.har"  # What `explore` started from.
 
 FIRST = [
     *("gitea", "json_server", "jupyterhub", "kinto", "mailpit", "meilisearch"),
@@ -63,7 +64,10 @@ def thinned(entries, thinning, seed):
 
 
 def add(name, capture):
-    """Store another capture of an application, as `NAME_SUFFIX`, with the probe of `NAME`."""
+    """Store another capture of an application as `NAME_SUFFIX`: a file with the probe of `NAME`, or a whole folder."""
+    if capture.is_dir():
+        pack(name, capture)
+        return
     with TemporaryDirectory() as scratch:
         shutil.copytree(recording(name.rpartition("_")[0]), scratch, dirs_exist_ok=True)
         shutil.copyfile(capture, Path(scratch, "capture.har"))
@@ -73,7 +77,7 @@ def add(name, capture):
 def pack(name, folder):
     """Store a folder's files as the recording `name`, without their owner or dates."""
     with tarfile.open(CORPUS / f"{name}.tar.xz", "w:xz") as archive:
-        for file in FILES:
+        for file in [*FILES, *[CUT] * (folder / CUT).exists()]:
             member = tarfile.TarInfo(f"{name}/{file}")
             member.size = (folder / file).stat().st_size
             with (folder / file).open("rb") as content:

@@ -98,7 +98,9 @@ class Place:
         if not self._after_collection:
             return False
         leaves = (path for path in self._branches[value] if len(path.segments) == self._depth + 1)
-        if {200, 404} <= {record.status for path in leaves for record in path.records if record.method == "GET"}:
+        reads = [record for path in leaves for record in path.records if record.method == "GET"]
+        is_looked_up = len({record.query for record in reads}) > 1  # Then the query may be what finds nothing.
+        if {200, 404} <= {record.status for record in reads if not (is_looked_up and record.query)}:
             return True
         shown = (item for at in self._prefixes(value) for item in self._sightings.item_values(at).items())
         return any(

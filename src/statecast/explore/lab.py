@@ -25,6 +25,7 @@ from statecast.live.answers import is_key
 from statecast.values import Pointer, at, text_of
 
 _CALLS_FOR_A_THING = 8  # To make it, find it and delete it.
+_MOST_TRIMS = 6
 _MOST_LOST = 2  # Creates of one route whose entity cannot be found again.
 
 
@@ -36,6 +37,7 @@ class Lab:
         self.readbacks = Readbacks(reader)
         self._world, self._session = reader.world, reader.session
         self._making: list[Kind] = []
+        self._trimming: set[Operation] = set()
         self._lost: Counter[Operation] = Counter()
         self._proven: set[tuple[Thing, str]] = set()
 
@@ -86,14 +88,22 @@ class Lab:
         return exchange
 
     def _try_as_recorded(self, draft: Draft) -> list[Thing]:
-        """A first create that is refused gets one more try, with only its names changed."""
+        """A first create that is refused is tried with only its names changed, then without each member."""
         operation = draft.operation
-        loose = {(operation, place) for place in operation.members if not is_name(place)} - self.drafter.rigid
-        if not loose:
-            operation.skipped = "the application refused it"
+        if operation in self._trimming:
             return []
-        self.drafter.rigid |= loose
-        return self.create(self.drafter.draft(operation, draft.context))
+        if loose := {(operation, place) for place in operation.members if not is_name(place)} - self.drafter.rigid:
+            self.drafter.rigid |= loose
+            return self.create(self.drafter.draft(operation, draft.context))
+        self._trimming.add(operation)
+        for place in [place for place in operation.members if place[0] == BODY and not is_name(place)][:_MOST_TRIMS]:
+            trimmed = self.drafter.draft(operation, draft.context, operation.members.keys() - {place})
+            made = self.create(trimmed)
+            if operation.paths:
+                operation.give_up(place)
+                return made
+        operation.skipped = "the application refused it"
+        return []
 
     def _is_taken(self, draft: Draft) -> bool:
         """A PUT on a name that is in use would overwrite it."""

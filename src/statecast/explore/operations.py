@@ -1,6 +1,6 @@
 """An operation: one route, what its calls look like, and which entities they name."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import urlencode
 
@@ -9,7 +9,7 @@ from statecast.explore.examples import BODY, PATH, QUERY, Example, members_of
 from statecast.explore.nouns import DELETES, Kind, literals, terms
 from statecast.live import Request
 from statecast.live.messages import Headers
-from statecast.values import Json, Pointer, text_of
+from statecast.values import MISSING, Json, Pointer, put, text_of
 
 _ENVELOPE = frozenset({"query", "operationName", "extensions", "jsonrpc", "method", "id"})
 
@@ -89,6 +89,11 @@ class Operation:
     @cached_property
     def members(self) -> dict[Pointer, Json]:
         return self.members_in(self.model)
+
+    def give_up(self, place: Pointer) -> None:
+        """Stop sending a member for which no acceptable value was found."""
+        self.model = replace(self.model, arguments=put(self.model.arguments, place, MISSING))
+        self.members = self.members_in(self.model)
 
     def members_in(self, example: Example) -> dict[Pointer, Json]:
         found = members_of(example.arguments)

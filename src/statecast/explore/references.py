@@ -228,7 +228,8 @@ class Binder:
                 fields = [field for field in ids if field in held] or ids or held
             else:
                 spelled = [field for field in candidates if terms(field) == parts]
-                fields = held or spelled or (names if model.is_documented or noun != parts or value is None else [])
+                is_named_so = model.is_documented or noun != parts or noun == kind or value is None
+                fields = held or spelled or (names if is_named_so else [])
             if fields:
                 return Reference(kind, Key(fields[:1], is_settled=True))
         for kind in self._rows if isinstance(value, str) and len(value) > 2 and not model.is_documented else ():

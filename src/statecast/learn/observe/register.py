@@ -7,10 +7,13 @@ from collections import defaultdict
 from functools import lru_cache
 
 from statecast.capture import Capture, Record
+from statecast.engine.calls import recorded_call
+from statecast.gate.checks import is_absence
 from statecast.learn import names
 from statecast.learn.observe import shapes
 from statecast.learn.observe.sightings import Seen, Sighting
 from statecast.learn.observe.survey.places import collection_of
+from statecast.model.types import where_of
 from statecast.state import Attribute, Entity, Where
 from statecast.values import Json, nodes, spread, text_of
 from statecast.values.words import akin, looks_random
@@ -41,6 +44,17 @@ class Register:
             return next((each for each in found if Entity("", each.key, each.fields).meets(where)), None)
 
         return first(range(cut - 1, -1, -1)), first(range(cut, len(sightings)))
+
+    def was_missed(self, sighting: Sighting, until: Record) -> bool:
+        """Whether a read of the entity's address has found nothing since, as after its parent was deleted."""
+        entity = Entity("", sighting.key, sighting.fields)
+        for place in (shown.place for shown in self.seen.shown if not shown.place.is_list):
+            for record in place.route.records:
+                if sighting.record.position < record.position < until.position and is_absence(record):
+                    call = recorded_call(place.route, record)
+                    if any(entity.meets(where_of(address, call)) for address in place.addresses):
+                        return True
+        return False
 
     def is_new(self, where: Where, record: Record) -> Sighting | None:
         """The first sighting, if no read that finished before `record` began showed it."""

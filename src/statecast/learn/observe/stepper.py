@@ -206,6 +206,8 @@ def _find_created(roster: Roster, step: Step) -> None:
     step.key = roster.key_of(where) or roster.shown_later(where, step.record)
     if step.key and roster.alive(whole(step.key), step.record):
         before, _ = roster.register.around(whole(step.key), step.record.position)
+        if before and roster.register.was_missed(before, step.record):
+            return  # Its id is used again.
         if step.key in roster.written or (before and before.record.end <= step.record.start):
             step.repeats, step.key = True, None
 

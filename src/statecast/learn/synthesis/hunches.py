@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from statecast.learn import names, priors
-from statecast.learn.study import Subject
-from statecast.rules.constraints import Constraint, Dangling, InState, Outdated, Unlike
+from statecast.learn.observe.survey.places import Draft
+from statecast.learn.study import Study, Subject
+from statecast.rules.constraints import Constraint, Dangling, InState, Outdated, Unlike, offers
 from statecast.rules.facts import Call, Source
 from statecast.state import Entity
 from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
@@ -19,6 +20,19 @@ def outdated_versions(subject: Subject, call: Call) -> Iterator[Constraint]:
             if pointer[0] in subject.names and any(stems(str(step)) & priors.VERSION_WORDS for step in pointer):
                 yield Outdated(source, pointer)
                 yield from [Outdated(source, pointer, is_next=True)] if type(sent) is int else []
+
+
+def strangers(study: Study, call: Call, message: str) -> Iterator[Constraint]:
+    """A value that the message quotes, in a member named as some type's id, though no field is seen to hold it."""
+    for source, value in nodes(call.body, 2, ("body",)):
+        if kind_of(value) in ("string", "number") and offers(message, text_of(value)):
+            for draft in (subject.seen.draft for subject in study.subjects.values()):
+                if not draft.is_document and _names_its_id(str(source[-1]), draft):
+                    yield Dangling(source, draft.name, draft.id_part)
+
+
+def _names_its_id(member: str, draft: Draft) -> bool:
+    return names.core(member) <= stems(draft.name) and stems(str(draft.id_pointers[0][-1])) <= stems(member)
 
 
 def states(held: Entity | None, named: Dangling | None = None) -> Iterator[Constraint]:

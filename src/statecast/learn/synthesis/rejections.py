@@ -173,6 +173,7 @@ def _families(
         if is_unique(subject, pointer, attributes)
     ]
     if is_tolerant:
+        yield list(hunches.strangers(study, call, _message(record)))
         yield from _hunches(subject, plan, attempt, record, references)
     faults = [each for each in FAULTS if each != "is missing" or record.method != "PATCH"]
     yield [Malformed(s, fault) for fault in faults for s in sources if _may_have(subject, plan, s, fault)]
@@ -189,7 +190,12 @@ def _hunches(
         states += hunches.states(next(iter(attempt.facts.reader.state.find(reference.target, where)), None), reference)
     told = [each for each in states if isinstance(each, InState) and _is_told(each, said)]
     yield [*told]
-    sent = {source for case in plan.cases for source, member in case.members.items() if member.required}
+    members = (pair for case in plan.cases for pair in case.members.items())
+    sent = {
+        source
+        for source, member in members
+        if member.required or (stems("required") <= said and stems(str(source[-1])) <= said)
+    }
     yield [Malformed(source, "is missing") for source in sorted(sent, key=str)]
     yield list(hunches.oddities(subject, call, echoes(plan)))
     is_about_state = record.status not in (400, 422) or not call.body
