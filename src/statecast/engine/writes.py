@@ -16,6 +16,7 @@ from statecast.model import Model
 from statecast.model.plans import Batch, Case, FieldRules, Form, Plan, Reply, Selector
 from statecast.model.types import Address, where_of
 from statecast.model.views import ListView
+from statecast.rules.constraints import Taken
 from statecast.rules.edits import Add
 from statecast.rules.facts import Call, Facts, Mint, name_source
 from statecast.rules.fields import Constant, Take
@@ -156,6 +157,7 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
     admitted = Admission(case, call, facts.before, transaction.model.strict)
     transaction.is_sure &= admitted.is_sure and not (is_suspect or plan.is_fickle)
     if held is None:
+        transaction.is_sure &= transaction.model.strict or not _may_clash_unseen(transaction, plan, facts)
         entity = _create(transaction, plan, case, facts, admitted.rules)
     elif case.kind == "update":
         entity = transaction.update(held, facts, admitted.rules)
@@ -199,6 +201,16 @@ def _check_constraints(plan: Plan, facts: Facts, held: Entity | None) -> bool:
         if constraint.broken(facts, held):
             if record:
                 raise _Rejected(record, "constraint", is_sure=False)
+            return True
+    return False
+
+
+def _may_clash_unseen(transaction: Transaction, plan: Plan, facts: Facts) -> bool:
+    """A value must be unique under its parent, whose other children the capture never listed."""
+    model = transaction.model
+    for constraint, _ in plan.constraints:
+        scope = constraint.scope(facts) if isinstance(constraint, Taken) else ()
+        if scope and not is_listed(model, transaction.state, model.types[plan.type], scope, hidden_too=False):
             return True
     return False
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from statecast.rules.conditions import as_number
 from statecast.rules.facts import Facts, Source, name_source
 from statecast.rules.links import Link
-from statecast.state import Attribute, Entity
+from statecast.state import Attribute, Entity, Where
 from statecast.values import MISSING, Json, Pointer, at, format_pointer, kind_of, quoted, same, spread, text_of
 
 
@@ -45,9 +45,11 @@ class Taken(Constraint):
     def broken(self, facts: Facts, held: Entity | None) -> bool:
         if (value := facts.get(self.source)) in (MISSING, None):
             return False
-        where = tuple((attribute, text_of(facts.get(source))) for source, attribute in self.within)
-        rivals = facts.reader.state.find(facts.type, ((self.pointer, text_of(value)), *where))
+        rivals = facts.reader.state.find(facts.type, ((self.pointer, text_of(value)), *self.scope(facts)))
         return any(held is None or rival.key != held.key for rival in rivals)
+
+    def scope(self, facts: Facts) -> Where:
+        return tuple((attribute, text_of(facts.get(source))) for source, attribute in self.within)
 
     def describe(self) -> str:
         return f"{format_pointer(self.pointer)} is already taken" + (" in the collection" if self.within else "")
