@@ -10,6 +10,7 @@ from statecast.engine.results import Result
 from statecast.engine.wording import reworded
 from statecast.engine.writes import write
 from statecast.model import Model
+from statecast.rules.constraints import Dangling
 from statecast.rules.facts import Call, Mint
 from statecast.rules.generated import generate
 from statecast.state import State
@@ -30,5 +31,7 @@ def answer_as_learned(model: Model, state: State, call: Call, mint: Mint) -> tup
     else:
         result = read(model, state, call)
     if result.status >= 400 and result.record and result.provenance["source"] == "state" and not model.strict:
-        result.body = reworded(result.record, call)
+        constraints = (*plan.constraints, *plan.suspicions) if plan else ()
+        references = (constraint.source for constraint, _ in constraints if isinstance(constraint, Dangling))
+        result.body = reworded(result.record, call, references)
     return result, state

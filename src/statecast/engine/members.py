@@ -81,7 +81,8 @@ class Admission:
             if value is not None:
                 raise _refusal(source, problem)
             self._doubt(source, problem)
-        self.effects += member.effect
+        if member.effect and not any(same(value, recorded) for recorded in member.explained):
+            self.effects += member.effect
 
     def _miss(self, source: Source, member: Member, call: Call) -> None:
         if member.required:

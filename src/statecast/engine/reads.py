@@ -1,6 +1,7 @@
 """Answering a read from the state, where the view knows how, and from a recording where it does not."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from statecast.errors import Refusal
 from statecast.model import Model
 from statecast.model.types import Address, EntityType, where_of
 from statecast.model.views import Envelope, ItemView, ListView, View, line_of
+from statecast.rules.conditions import Condition, Order
 from statecast.rules.facts import Call
 from statecast.rules.links import Link, Reader, raised
 from statecast.rules.pages import Page
@@ -121,8 +123,7 @@ def show_item(model: Model, state: State, view: ItemView, call: Call, entity: En
     line = view.lines.get(line_of(call))
     record = line.record if line and line.record.succeeded else view.record
     body = view.projection.into(view.record.answer, view.pointer, fields := reader.complete(entity))
-    for pointer, derivation in query.expansions:
-        body = put(body, view.pointer + pointer, derivation.value(reader, entity, MISSING))
+    body, expanded = _expanded(reader, entity, query, body, view.pointer)
     collection = type_.collection(entity.key)
     provenance: dict[str, Json] = (
         {"source": "state", "view": "document", "path": collection}
@@ -134,7 +135,17 @@ def show_item(model: Model, state: State, view: ItemView, call: Call, entity: En
         result.labelled(entity.is_stale).guessing(
             view.projection.guesses(fields, uncertain, view.pointer), model.strict
         )
-    return result
+    return result.guessing(expanded, model.strict)
+
+
+def _expanded(reader: Reader, entity: Entity, query: Query, body: Json, root: Pointer) -> tuple[Json, list[Pointer]]:
+    """The body with the related entities that the query asks for, and the places of the guesses among them."""
+    guessed: list[Pointer] = []
+    for pointer, derivation in query.expansions:
+        value, guesses = reader.derive(derivation, entity, MISSING)
+        body = put(body, root + pointer, value)
+        guessed += dict.fromkeys(root + pointer + inner for inner in guesses)
+    return body, guessed
 
 
 def _read_list(model: Model, state: State, view: ListView, call: Call) -> Result | None:
@@ -236,8 +247,16 @@ def _is_unordered(view: ListView, page: Page, query: Query) -> bool:
 def _is_contested(view: ListView, page: Page, query: Query) -> bool:
     """Whether another order that fits the capture would show this page otherwise."""
     rivals = () if query.sort or query.reverse or view.counts_only else view.habits.rivals
-    shown = [entity.key for entity in page.shown] if rivals else []
-    return any([entity.key for entity in rival.arrange(page.reader, page.shown)] != shown for rival in rivals)
+    for rival in rivals:
+        if page.is_cut:  # It may put other entities on the page.
+            ties = view.habits.order.keys if view.habits.order else ()
+            habits, where = replace(view.habits, order=Order(rival.keys + ties)), where_of(view.address, page.call)
+            theirs = habits.run_on_state(page.call, page.reader, view.type, where, query).shown
+        else:
+            theirs = rival.arrange(page.reader, page.shown)
+        if [entity.key for entity in theirs] != [entity.key for entity in page.shown]:
+            return True
+    return False
 
 
 def _shaping(view: ListView, call: Call) -> dict[tuple[str | int, ...], Json]:
@@ -251,15 +270,20 @@ def _has_doubtful_members(view: ListView, page: Page, query: Query) -> bool:
     reader, habits = page.reader, view.habits
     if view.type not in reader.doubts and not reader.state.tables[view.type].by_guess:
         return False
-    conditions = [*query.conditions, *([habits.shows_only] if habits.shows_only and habits.hides(query) else [])]
     keys = query.sort or (habits.order.keys if habits.order and not view.counts_only else ())
     order = [key.column.pointer for key in keys[:1] if key.column]
-    where = where_of(view.address, page.call)
-    doubted = [pointer for pointer in raised(reader.doubts.get(view.type, {}), reader.state) if pointer]
+    conditions = habits.arrangement(query).conditions
+    return guess_decides(page, view.type, where_of(view.address, page.call), conditions, order)
+
+
+def guess_decides(page: Page, type_: str, where: Where, conditions: Sequence[Condition], order: list[Pointer]) -> bool:
+    """Whether a guess decides which entities meet the conditions, or their order by these fields."""
+    reader = page.reader
+    doubted = [pointer for pointer in raised(reader.doubts.get(type_, {}), reader.state) if pointer]
     deciding = [*order, *(column.pointer for each in conditions for column in each.columns)]
     if _bears_on(doubted, deciding):
         return True
-    for entity in reader.state.guessed(view.type, lambda guess: not guess or _bears_on([guess], deciding)):
+    for entity in reader.state.guessed(type_, lambda guess: not guess or _bears_on([guess], deciding)):
         guesses = [pointer for pointer in entity.uncertain if pointer]
         unsure = [each for each in conditions if _bears_on(guesses, [column.pointer for column in each.columns])]
         may_match = entity.meets(where) and all(each in unsure or each.holds(reader, entity) for each in conditions)
@@ -281,8 +305,10 @@ def _members(
     guessed: dict[Pointer, list[int]] = {}
     for index, entity in enumerate(() if view.counts_only else effort.paced(entities)):
         shown = query.selected(view.projection.of(fields := reader.complete(entity)))
-        for pointer, derivation in query.expansions:
-            shown = put(shown, pointer, derivation.value(reader, entity, MISSING))
+        if query.expansions:
+            shown, expanded = _expanded(reader, entity, query, shown, ())
+            for pointer in expanded:
+                guessed.setdefault(pointer, []).append(index)
         members.append(shown)
         for pointer in view.projection.guesses(fields, reader.uncertain_so_far(entity), ()):
             if query.members is None or pointer[0] in query.members:

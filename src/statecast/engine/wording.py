@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from statecast.capture import Record
 from statecast.capture.record import match_template
-from statecast.rules.facts import Call
+from statecast.rules.facts import Call, Source
 from statecast.values import Json, at, text_of
 from statecast.values.pointers import nodes
+from statecast.values.words import stems
 
 
-def reworded(record: Record, call: Call) -> Json:
+def reworded(record: Record, call: Call, references: Iterable[Source] = ()) -> Json:
+    """`references` are the members that name an entity. Any other number may as well be the limit that was passed."""
     recorded_path = match_template(record.route_key[1], record.path) or ()
     pairs: list[tuple[Json, Json]] = [*zip(recorded_path, call.path, strict=False)]
     pairs += [(value, call.query.get(name)) for name, value in record.query]
@@ -21,6 +24,10 @@ def reworded(record: Record, call: Call) -> Json:
         for old, new in pairs
         if isinstance(new, str | int) and old != text_of(new) and _is_telling(old, record)
     }
+    for source in (source for source in references if source[0] == "body"):
+        old, new = at(record.body, source[1:]), call.get(source)
+        if type(old) is int and isinstance(new, str | int) and old not in (new, record.status):
+            swaps[str(old)] = text_of(new)
     if not swaps:
         return record.answer
     anyone = "|".join(map(re.escape, sorted(swaps, key=len, reverse=True)))
@@ -34,7 +41,11 @@ def _is_telling(text: str, record: Record) -> bool:
 
 def _swapped(value: Json, pattern: re.Pattern[str], swaps: dict[str, str]) -> Json:
     if isinstance(value, dict):
-        return {name: _swapped(member, pattern, swaps) for name, member in value.items()}
+        ids = {
+            name: swaps.get(str(held), "") for name, held in value.items() if type(held) is int and "id" in stems(name)
+        }
+        others = {name: _swapped(member, pattern, swaps) for name, member in value.items()}
+        return others | {name: int(text) for name, text in ids.items() if text.isdecimal() and len(text) < 16}
     if isinstance(value, list):
         return [_swapped(element, pattern, swaps) for element in value]
     if not isinstance(value, str) or len(found := pattern.findall(value)) != len(set(found)):

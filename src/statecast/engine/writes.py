@@ -8,7 +8,15 @@ from typing import NoReturn
 from statecast.capture import Record
 from statecast.engine.calls import call_for, locate
 from statecast.engine.members import Admission
-from statecast.engine.reads import equalities, is_known_absent, is_listed, is_unsettled, missing_parent, read
+from statecast.engine.reads import (
+    equalities,
+    guess_decides,
+    is_known_absent,
+    is_listed,
+    is_unsettled,
+    missing_parent,
+    read,
+)
 from statecast.engine.results import Result, as_recorded
 from statecast.engine.transaction import Transaction
 from statecast.errors import Refusal
@@ -136,7 +144,10 @@ def _select(transaction: Transaction, plan: Plan, selector: Selector, call: Call
         raise Refusal("not_modelled", "the capture never listed this collection in full. Name entities one by one.")
     views = (view for view in model.views.values() if isinstance(view, ListView) and view.type == plan.type)
     habits = Habits(next((view.habits.order for view in views), None))
-    return habits.run(call, model.reader(state), state.find(plan.type, where), query).shown
+    page = habits.run(call, model.reader(state), state.find(plan.type, where), query)
+    if query.conditions and not model.strict and guess_decides(page, plan.type, where, query.conditions, []):
+        raise Refusal("not_modelled", "a guess would decide which entities this filter selects. Name them one by one.")
+    return page.shown
 
 
 def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None) -> _Written:
@@ -156,6 +167,9 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
         raise Refusal("not_modelled", f"this write is modelled only for these path values: {known}.")
     admitted = Admission(case, call, facts.before, transaction.model.strict)
     transaction.is_sure &= admitted.is_sure and not (is_suspect or plan.is_fickle)
+    if facts.may_guess:
+        transaction.is_sure &= not (held and held.is_stale)
+        transaction.is_sure &= not any(constraint.reads_a_guess(facts, held) for constraint, _ in plan.constraints)
     if held is None:
         transaction.is_sure &= transaction.model.strict or not _may_clash_unseen(transaction, plan, facts)
         entity = _create(transaction, plan, case, facts, admitted.rules)
@@ -195,7 +209,7 @@ def _check_constraints(plan: Plan, facts: Facts, held: Entity | None) -> bool:
     for constraint, record in plan.constraints:
         if constraint.broken(facts, held):
             if record:
-                raise _Rejected(record, "constraint")
+                raise _Rejected(record, "constraint", not constraint.reads_a_guess(facts, held))
             raise Refusal("not_modelled", f"{constraint.describe()}, and the answer to that was not recorded.")
     for constraint, record in plan.suspicions:
         if constraint.broken(facts, held):

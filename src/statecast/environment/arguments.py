@@ -45,7 +45,9 @@ def url_call(route: Route, takes_body: bool, call: Call) -> Call:
         if name in route.query.values() or name in route.inner_query:
             query[name] = _query_value(quoted(name), value)
         elif not (isinstance(value, str) and looks_like_buster(name, value)):
-            raise Refusal("invalid_argument", f"the capture never sent the query key {quoted(name)}. Leave it out.")
+            known = ", ".join(map(quoted, route.query.values()))
+            advice = f"Leave it out. It sent {known}." if known else "Leave it out."
+            raise Refusal("invalid_argument", f"the capture never sent the query key {quoted(name)}. {advice}")
     if not takes_body and call.body not in (None, "", {}):
         raise Refusal("invalid_argument", "the capture never sent a body on this route. Leave it out.")
     path = [_text(name, value) for name, value in zip(route.parameters, call.path, strict=True)]

@@ -31,6 +31,7 @@ class Member:
     example: Json = None
     expected: bool = False  # Every recorded call sent it, so the outcome of one that does not is a guess.
     effect: FieldRules = ()  # For one that no call on this route sent: a guess at what it does.
+    explained: tuple[Json, ...] = ()  # Values that recorded creates sent, so that the rules hold for them as they are.
 
 
 @dataclass(frozen=True, slots=True)

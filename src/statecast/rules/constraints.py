@@ -11,7 +11,19 @@ from statecast.rules.conditions import as_number
 from statecast.rules.facts import Facts, Source, name_source
 from statecast.rules.links import Link
 from statecast.state import Attribute, Entity, Where
-from statecast.values import MISSING, Json, Pointer, at, format_pointer, kind_of, quoted, same, spread, text_of
+from statecast.values import (
+    MISSING,
+    Json,
+    Pointer,
+    at,
+    format_pointer,
+    is_within,
+    kind_of,
+    quoted,
+    same,
+    spread,
+    text_of,
+)
 
 
 class Constraint(ABC):
@@ -20,6 +32,10 @@ class Constraint(ABC):
     @abstractmethod
     def broken(self, facts: Facts, held: Entity | None) -> bool:
         """`held` is the entity that the call names, if the state has it."""
+
+    def reads_a_guess(self, facts: Facts, held: Entity | None) -> bool:
+        """Whether `broken` rests on a value that is a guess."""
+        return False
 
     @abstractmethod
     def describe(self) -> str: ...
@@ -152,10 +168,18 @@ class InState(Constraint):
     named: Dangling | None = None
 
     def broken(self, facts: Facts, held: Entity | None) -> bool:
-        if self.named:
-            where = ((self.named.by, text_of(facts.get(self.named.source))),)
-            held = next(iter(facts.reader.state.find(self.named.target, where)), None)
-        return held is not None and text_of(at(held.fields, self.pointer)) == self.text
+        owner = self._owner(facts, held)
+        return owner is not None and text_of(at(owner.fields, self.pointer)) == self.text
+
+    def reads_a_guess(self, facts: Facts, held: Entity | None) -> bool:
+        owner = self._owner(facts, held)
+        return owner is not None and is_within(self.pointer, facts.reader.uncertain_so_far(owner))
+
+    def _owner(self, facts: Facts, held: Entity | None) -> Entity | None:
+        if not self.named:
+            return held
+        where = ((self.named.by, text_of(facts.get(self.named.source))),)
+        return next(iter(facts.reader.state.find(self.named.target, where)), None)
 
     def describe(self) -> str:
         owner = f"what {name_source(self.named.source)} names" if self.named else "it"

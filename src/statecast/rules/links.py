@@ -6,7 +6,7 @@ A derived field is computed whenever its entity is read, so renaming a tenant co
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, TypeAlias
@@ -98,17 +98,23 @@ class Reader:
         if known := self._known.get(place := (id(entity), name, self.depth)):
             return known[0]
         self.depth += 1
-        outer = len(self._noted)
         try:
-            value = derivation.value(self, entity, stored)
+            value, guesses = self.derive(derivation, entity, stored)
         finally:
             self.depth -= 1
         self._known[place] = value, entity
-        if len(self._noted) > outer:
-            field = (name, ANY) if isinstance(value, list) else (name,)
-            self._unsure.setdefault(id(entity), set()).update((*field, *inner) for inner in self._noted[outer:])
-            del self._noted[outer:]
+        if guesses:
+            self._unsure.setdefault(id(entity), set()).update((name, *inner) for inner in guesses)
         return value
+
+    def derive(self, derivation: Derivation, entity: Entity, stored: Json) -> tuple[Json, Sequence[Pointer]]:
+        """The value, and the places in it that are guesses."""
+        outer = len(self._noted)
+        value = derivation.value(self, entity, stored)
+        if len(self._noted) == outer:
+            return value, ()
+        guesses, self._noted[outer:] = self._noted[outer:], []
+        return value, [(ANY, *inner) for inner in guesses] if isinstance(value, list) else guesses
 
     def complete(self, entity: Entity) -> dict[str, Json]:
         if not (derived := self.derived[entity.type]):
@@ -208,6 +214,8 @@ class Joined(Derivation):
 
     def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
         copies = [self.picture.draw(reader, target) for target in self.link.targets(reader.state, entity)]
+        if self.link.field in entity.uncertain:
+            reader.note([()])
         return copies if self.link.many and (copies or not self.omits_empty) else copies[0] if copies else stored
 
 
@@ -244,6 +252,8 @@ class Mirror(Derivation):
         if not found and self.omits_empty:
             return MISSING
         if isinstance(self.shown, str):
+            if any((self.shown,) in each.uncertain for each in found):
+                reader.note([()])
             return [each.fields.get(self.shown) for each in found]
         return [self.shown.draw(reader, each) for each in found]
 

@@ -99,6 +99,14 @@ def resembles(a: dict[str, Json], b: dict[str, Json], id_pointer: Pointer) -> bo
     return len(equal) >= 0.6 * len(shared) and (telling or not text_of(id_).isdigit())
 
 
+def own_texts(found: dict[str, Json]) -> list[str]:
+    """The members that may tell an object from others. `username` beside `user` tells of the user."""
+    numbers = ("".join(sorted(names.core(name))) for name, value in found.items() if type(value) is int)
+    referents = tuple(filter(None, numbers))
+    texts = (name for name, value in found.items() if isinstance(value, str | dict) and _says_something(value))
+    return [name for name in texts if not name.lower().startswith(referents)]
+
+
 def _says_something(value: Json) -> bool:
     return bool(value) and value is not True and not is_stock(value)
 

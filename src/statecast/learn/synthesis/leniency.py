@@ -64,7 +64,8 @@ def _eased(study: Study, plan: Plan, case: Case, siblings: list[Case] | None) ->
     for source, member in spare.items():
         known = members.get(source)
         if known and (known.only is not None or known.resent is not None):
-            members[source] = replace(known, kinds=known.kinds | member.kinds, only=None, effect=member.effect)
+            kinds, explained = known.kinds | member.kinds, (known.only or ()) if case.kind == "create" else ()
+            members[source] = replace(known, kinds=kinds, only=None, effect=member.effect, explained=explained)
     return replace(case, members=members, spare={source: spare[source] for source in spare if source not in members})
 
 

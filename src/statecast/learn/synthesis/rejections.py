@@ -79,7 +79,7 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
             ]
             for family in _families(study, subject, target, plan, attempts[0], record)
         )
-        likely = (family for family in families if family and _fits_the_answer(family, record))
+        likely = (family for family in families if family and _fits_the_answer(family, plan, record))
         for constraint, is_sure in _chosen(next(likely, [Repeats(call.path, call.body, call.query)]), record):
             is_sure &= not (isinstance(constraint, Unlike) and constraint.choices)
             if not (study.strict or is_sure or isinstance(constraint, Repeats)) and record.rejected:
@@ -242,13 +242,16 @@ def is_unique(subject: Subject, pointer: Pointer, within: tuple[Pointer | int, .
     return len(set(filled)) == len(filled)
 
 
-def _fits_the_answer(family: list[Constraint], record: Record) -> bool:
+def _fits_the_answer(family: list[Constraint], plan: Plan, record: Record) -> bool:
     """A value can be held by chance while the call fails for another reason. Then the answer names another member."""
     if not isinstance(family[0], Taken) or _says_clash(record):
         return True
     said = stems(_message(record))
     taken = {each.source[-1] for each in family if isinstance(each, Taken)}
     named = {source[-1] for source, _ in nodes(record.body, 3) if names.core(source[-1]) <= said}
+    named |= {
+        source[-1] for source, _ in echoes(plan) if source[0] == "body" and set() < names.core(source[-1]) <= said
+    }
     return not named or bool(named & taken)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 
 from statecast.capture import Record, Route, blank_template
 from statecast.learn import names, priors
@@ -61,10 +62,21 @@ class Draft:
         if any(self.knows(found) for found, id_ in overlapping if not id_.isdigit()):
             return True
         is_namesake = akin(names.noun(self.name), names.noun(route.template))
-        alike = (found for found, id_ in overlapping if is_namesake or shapes.is_briefer(found, self.pool[id_]))
+        alike = (found for found, id_ in overlapping if is_namesake or self._is_singled_out(found, self.pool[id_]))
         return any(map(self.knows, alike)) and 2 * sum(self.knows(found) for found, _ in overlapping) >= len(
             overlapping
         )
+
+    def _is_singled_out(self, found: dict[str, Json], sample: dict[str, Json]) -> bool:
+        """Whether two objects with one small id have one form, and a value in common that is this entity's own."""
+        label = next((name for name in priors.LABELS if found.get(name) and sample.get(name)), None)
+        if not shapes.is_briefer(found, sample) or (label and found[label] != sample[label]):
+            return False
+        others = [other for other in islice(self.pool.values(), priors.COLUMN_SAMPLES) if other is not sample]
+        for name in shapes.own_texts(sample):
+            if found.get(name) == sample[name] and not (others and all(o.get(name) == sample[name] for o in others)):
+                return True
+        return False
 
     def attribute(self, pointer: Pointer) -> Attribute:
         """A field that repeats a part of the key is that part."""
