@@ -232,12 +232,21 @@ def _may_clash_unseen(transaction: Transaction, plan: Plan, facts: Facts) -> boo
 def _missing(transaction: Transaction, plan: Plan, call: Call) -> NoReturn:
     model, type_ = transaction.model, transaction.model.types[plan.type]
     if plan.absence:
-        is_sure = model.strict or is_known_absent(model, transaction.state, type_, plan.addresses, call)
-        raise _Rejected(plan.absence, "missing", is_sure)
+        is_absent = model.strict or is_known_absent(model, transaction.state, type_, plan.addresses, call)
+        raise _Rejected(plan.absence, "missing", is_absent and (model.strict or not _may_create(model, plan, call)))
     if type_.is_document:
         raise Refusal("missing_entity", "the state holds no document at this path. Use the path that was recorded.")
     name = where_of(plan.addresses[0], call)[-1][1]
     raise Refusal("missing_entity", f"{type_.name} holds no {quoted(name)}. List it to see what it holds.")
+
+
+def _may_create(model: Model, plan: Plan, call: Call) -> bool:
+    """Where no other call makes such entities, a PUT or POST to a new name may, unless one was seen to fail."""
+    route = model.routes[call.tool]
+    if route.method not in ("PUT", "POST") or not route.template.endswith("}") or plan.absence in route.records:
+        return False
+    is_made_elsewhere = any(other.type == plan.type and other.effect == "create" for other in model.plans.values())
+    return not (is_made_elsewhere or call.path[-1].isdecimal())
 
 
 def _create(transaction: Transaction, plan: Plan, case: Case, facts: Facts, rules: FieldRules) -> Entity:

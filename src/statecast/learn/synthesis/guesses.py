@@ -16,7 +16,7 @@ from statecast.rules.generated import Token
 from statecast.rules.guesses import Contested, Guess
 from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
 from statecast.values.clocks import read_clock
-from statecast.values.words import looks_random
+from statecast.values.words import akin, looks_random
 
 
 def guess(field: Field, sources: list[Source]) -> Rule:
@@ -82,6 +82,8 @@ def is_weak(field: Field, rule: Rule, rules: Mapping[Pointer, Rule]) -> bool:
         return names.is_id_name(rule.source[-1])
     if isinstance(rule, Constant) and all(field.pointer[0] in example.step.disputed for example in field.examples):
         return not is_blank(rule.constant)
+    if isinstance(rule, Constant) and _names_a_recorded_creation(field, rule.constant):
+        return True
     if field.updating or field.in_answer:
         return isinstance(rule, Constant) and len(field.examples) == 1 and _is_particular(field, rule.constant)
     if isinstance(rule, Template):
@@ -91,6 +93,16 @@ def is_weak(field: Field, rule: Rule, rules: Mapping[Pointer, Rule]) -> bool:
         if any(names.is_handle(other[-1]) for other in siblings) and not isinstance(rule.constant, bool):
             return True  # It describes whatever the call names, and every recorded call named the same.
     return _is_chance_constant(field, rule)
+
+
+def _names_a_recorded_creation(field: Field, value: Json) -> bool:
+    """An entity that the recording made is not there in a new episode, so no constant can refer to it."""
+    if kind_of(value) not in ("string", "number"):
+        return False
+    for name, subject in field.study.subjects.items():
+        if name == field.link.target if field.link else akin(field.name, names.noun(name)):
+            return any(step.kind == "create" and (step.key or ())[-1:] == (text_of(value),) for step in subject.steps)
+    return False
 
 
 def _is_particular(field: Field, value: Json) -> bool:

@@ -145,7 +145,8 @@ def _owns(draft: Draft, pairs: list[tuple[Json, str]]) -> bool:
     for found, text in pairs:
         owners[draft.id_of(found)].add(text)
     # A list of all, such as a repository's comments beside an issue's, leaves the owners to this route.
-    is_told = owners.keys() >= draft.pool.keys() or not any(place.is_list for place in draft.places)
+    is_partition = owners.keys() >= draft.pool.keys() and len({text for _, text in pairs}) > 1
+    is_told = is_partition or not any(place.is_list for place in draft.places)
     return is_told and all(len(each) == 1 for each in owners.values())
 
 
