@@ -12,6 +12,7 @@ from live.tracker import Tracker, at, recorded
 
 import statecast
 from statecast.cli import main
+from statecast.explore import session
 from statecast.live import client
 
 TOKEN = "tk9f3Qx7Lm2Zp8Rw"
@@ -159,6 +160,33 @@ def test_a_create_goes_on_without_a_member_that_is_always_refused(tmp_path):
     with Tracker(refuse_coupons) as site:
         _, _, said = explored(site, tmp_path, capture, "--max-calls", "60")
     assert ("DELETE /api/projects/4" in site.writes, "not explored" in said) == (True, False)
+
+
+def test_a_member_whose_new_value_is_refused_goes_back_to_the_recorded_one(tmp_path):
+    def want_the_budget(handler):
+        is_odd = handler.call == "POST /api/projects" and json.loads(handler.data).get("budget") != 70
+        return is_odd and len(handler.server.writes) > 1 and handler.send(422, {"error": "budget is not approved"})
+
+    with Tracker(want_the_budget) as site:
+        explored(site, tmp_path, [*FEW[:2], ("PATCH /api/projects/4", {"name": "Pier"}), FEW[2]], "--max-calls", "90")
+    assert "DELETE /api/projects/6" in site.writes
+
+
+def test_a_member_that_names_a_field_keeps_its_value(tmp_path):
+    calls = [FEW[0], ("POST /api/projects", {"name": "Dock", "sortField": "budget"}), FEW[2]]
+    with Tracker() as site:
+        _, out, _ = explored(site, tmp_path, calls, "--max-calls", "40")
+    assert {json.loads(body)["sortField"] for _, body in sent(out) if body} == {"budget"}
+
+
+@pytest.mark.parametrize(("stamp", "waits"), [("2026-01-01T09:00:00Z", True), ("2026-01-01T09:00:00.250Z", False)])
+def test_writes_are_a_second_apart_where_changes_are_stamped_by_the_second(tmp_path, monkeypatch, stamp, waits):
+    pauses = []
+    monkeypatch.setattr(session.time, "sleep", pauses.append)
+    with Tracker() as site:
+        site.tables["projects"]["1"]["updated_at"] = stamp
+        explored(site, tmp_path, FEW, "--max-calls", "40")
+    assert any(pauses) == waits
 
 
 def test_a_member_named_after_a_kind_refers_to_it_though_the_capture_never_shows_its_value(tmp_path):

@@ -76,6 +76,21 @@ def test_a_document_alone_gives_a_copy_with_the_applications_rules(tmp_path):
     assert episode.request("DELETE", "/api/projects/2").status == 409
 
 
+def test_a_body_that_the_document_leaves_open_takes_the_members_of_existing_entities(tmp_path):
+    document = json.dumps(SWAGGER | {"definitions": {"Project": {"type": "object"}}})
+    with Tracker() as site:
+        _, out, _ = with_document(site, tmp_path, document, None, "--max-calls", "60")
+    made = statecast.load(out).episode().request("POST", "/api/projects", {"name": "Slip", "budget": 5})
+    assert made.body == {"id": 4, "name": "Slip", "budget": 5}
+
+
+def test_an_order_that_the_document_leaves_open_is_tried_with_the_lists_fields(tmp_path):
+    paths = {"/projects": {"get": {"parameters": [{"in": "query", "name": "sort", "type": "string"}]}}}
+    with Tracker() as site:
+        with_document(site, tmp_path, json.dumps(SWAGGER | {"paths": paths}))
+    assert "GET /api/projects?sort=name" in site.seen
+
+
 def test_it_adds_the_operations_and_members_that_a_capture_lacks(tmp_path):
     calls = ["GET /api/projects", ("POST /api/projects", {"name": "Dock"})]
     with Tracker() as site:

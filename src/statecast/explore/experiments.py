@@ -168,7 +168,7 @@ class Experiments:
             yield
 
     def _create(self, operation: Operation, context: Context | None = None) -> list[Thing]:
-        return self._lab.create(self._drafter.draft(operation, context or {}))
+        return self._lab.create(self._drafter.draft(operation, context or {}), is_needed=True)
 
     def _try_create(self, operation: Operation, members: Collection[Pointer] | None = None) -> bool:
         made = self._lab.create(self._drafter.draft(operation, {}, members))

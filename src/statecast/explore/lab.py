@@ -13,7 +13,7 @@ from statecast.explore.addresses import addressed, is_same
 from statecast.explore.drafts import Draft, Drafter
 from statecast.explore.examples import BODY, PATH, name_of
 from statecast.explore.members import Members, is_name
-from statecast.explore.nouns import Kind
+from statecast.explore.nouns import CHANGED, Kind, terms
 from statecast.explore.operations import Operation
 from statecast.explore.readbacks import Readbacks
 from statecast.explore.reader import Reader
@@ -22,7 +22,8 @@ from statecast.explore.things import Context, Thing, entities_in, fields_of, is_
 from statecast.explore.values import Inventor
 from statecast.live import Exchange
 from statecast.live.answers import is_key
-from statecast.values import Pointer, at, text_of
+from statecast.values import MISSING, Pointer, at, text_of
+from statecast.values.clocks import read_clock
 
 _CALLS_FOR_A_THING = 8  # To make it, find it and delete it.
 _MOST_TRIMS = 6
@@ -39,6 +40,7 @@ class Lab:
         self._making: list[Kind] = []
         self._trimming: set[Operation] = set()
         self._lost: Counter[Operation] = Counter()
+        self._has_coarse_stamps = any(map(_is_stamped_by_the_second, self._world.others))
         self._proven: set[tuple[Thing, str]] = set()
 
     def make(self, kind: Kind, context: Context) -> Thing | None:
@@ -47,19 +49,21 @@ class Lab:
         self._making.append(kind)
         try:
             for operation in self.drafter.creators(kind)[:2]:
-                if made := self.create(self.drafter.draft(operation, context)):
+                if made := self.create(self.drafter.draft(operation, context), is_needed=True):
                     return made[0]
         finally:
             self._making.pop()
         return None
 
-    def create(self, draft: Draft | None) -> list[Thing]:
-        """What it made."""
+    def create(self, draft: Draft | None, *, is_needed: bool = False) -> list[Thing]:
+        """What it made. Where the refusal is no result in itself, it is tried again with recorded values."""
         self._session.afford(_CALLS_FOR_A_THING)
         if not draft or self._is_taken(draft) or not (exchange := self._send(draft)):
             return []
         if not accepted(exchange):
-            return [] if draft.operation.paths else self._try_as_recorded(draft)
+            if draft.operation.paths:
+                return self._try_without_blamed_values(draft, exchange) if is_needed else []
+            return self._try_as_recorded(draft)
         self._session.doubts.append(f"{draft.operation.method} {exchange.request.path}")  # Until it is identified.
         things = [self._identified(draft, thing) for thing in self._made_by(draft, exchange)]
         twins = {thing: self._twin_of(thing) for thing in things}
@@ -87,6 +91,14 @@ class Lab:
             self.readbacks.after(draft, draft.targets, before)
         return exchange
 
+    def _try_without_blamed_values(self, draft: Draft, refusal: Exchange) -> list[Thing]:
+        """The members that the refusal names keep their recorded values from now on; failing that, all do."""
+        operation, said = draft.operation, (refusal.data or b"").decode(errors="replace")
+        free = [place for place in operation.members if not (is_name(place) or place in operation.references)]
+        loose = {(operation, place) for place in free} - self.drafter.rigid
+        self.drafter.rigid |= {pair for pair in loose if name_of(pair[1]) in said} or loose
+        return self.create(self.drafter.draft(operation, draft.context), is_needed=True) if loose else []
+
     def _try_as_recorded(self, draft: Draft) -> list[Thing]:
         """A first create that is refused is tried with only its names changed, then without each member."""
         operation = draft.operation
@@ -100,7 +112,7 @@ class Lab:
             trimmed = self.drafter.draft(operation, draft.context, operation.members.keys() - {place})
             made = self.create(trimmed)
             if operation.paths:
-                operation.give_up(place)
+                operation.send(place, MISSING)
                 return made
         operation.skipped = "the application refused it"
         return []
@@ -209,12 +221,19 @@ class Lab:
 
     def _send(self, draft: Draft) -> Exchange | None:
         operation, headers = draft.operation, []
+        if self._has_coarse_stamps and self.readbacks.is_close(operation):
+            self._session.let_the_clock_turn()
         recorded = dict(operation.model.headers)
         if "if-match" in recorded and draft.targets and self.reader.look(draft.targets[0]) and draft.targets[0].etag:
             headers.append(("if-match", draft.targets[0].etag))
         if "idempotency-key" in recorded:  # Not by the seed, or a second run would be taken for the first.
             headers.append(("idempotency-key", str(uuid.uuid4())))
         return self._session.write(operation, operation.request(draft.arguments, tuple(headers)))
+
+
+def _is_stamped_by_the_second(thing: Thing) -> bool:
+    stamps = (read_clock(value) for name, value in thing.fields.items() if not CHANGED.isdisjoint(terms(name)))
+    return any(stamp and stamp[1].resolution == 1 for stamp in stamps)
 
 
 def _bears_the_mark(draft: Draft, entity: object) -> bool:

@@ -37,7 +37,9 @@ class Members:
             return list(dict.fromkeys(self.value(operation, place, element) for element in like))
         if choices := self.choices(operation, place, model):
             return random.choice([choice for choice in choices if not same(choice, old)] or choices)
-        if place[0] == QUERY or (not _ELSEWHERE.isdisjoint(terms(name)[-1:]) and "/" in str(model)):
+        if place[0] == QUERY or self._is_a_fields_name(operation, place, model):
+            return model
+        if not _ELSEWHERE.isdisjoint(terms(name)[-1:]) and "/" in str(model):
             return model
         is_a_label = terms(name) == ("key",) and (not operation.creates or any(isinstance(s, int) for s in place[2:]))
         if is_a_label and not edits(operation) and random.random() < 0.5:  # One that is there already is overwritten.
@@ -67,6 +69,12 @@ class Members:
         return list(
             dict.fromkeys([*seen, *(other for pair in _PAIRS if not seen.keys().isdisjoint(pair) for other in pair)])
         )
+
+    def _is_a_fields_name(self, operation: Operation, place: Pointer, model: Json) -> bool:
+        """As in {"primaryKey": "id"}. Another word would be accepted, and break what is later put into the entity."""
+        is_told = len(parts := terms(name_of(place))) > 1 and parts[-1] in ("key", "field", "column", "attribute", "by")
+        is_real = isinstance(model, str) and operation.model.is_recorded
+        return is_told and is_real and any(model in thing.fields for thing in self._world.others)
 
     def _seen(self, operation: Operation, name: str) -> Iterator[Json]:
         kinds = {operation.kind, operation.subject or operation.kind}
@@ -101,7 +109,7 @@ class Members:
                 value = next((seen for seen in self._seen(operation, name) if seen), value)
             is_fixed = len(self.choices(operation, (*wrapper, name), value)) == 1
             is_link = any(o.creates and o.kind == terms(name)[:-1] for o in self._operations)  # To others' entities.
-            if _may_be_set(name, value) and not (is_fixed or is_link):
+            if may_be_set(name, value) and not (is_fixed or is_link):
                 self._offer(operation, (*wrapper, name), value, None)
 
     def _offer(self, operation: Operation, place: Pointer, value: Json, reference: Reference | None) -> None:
@@ -142,7 +150,7 @@ def _wrapper(operation: Operation) -> Pointer:
     return place
 
 
-def _may_be_set(name: str, value: Json) -> bool:
+def may_be_set(name: str, value: Json) -> bool:
     parts = set(terms(name))
     if isinstance(value, bool):
         return True

@@ -16,6 +16,7 @@ def _set(text: str) -> frozenset[str]:
 CREATES = _set("create add new insert register send")
 DELETES = _set("delete remove destroy purge drop")
 EDITS = _set("update edit modify patch save")
+CHANGED = _set("updated update modified changed edited")
 KEYS = _set("id uid uuid pk")
 HANDLES = _set("name key slug username login identifier code handle sku")
 NAMES = HANDLES | _set("title email label alias subject")

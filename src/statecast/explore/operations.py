@@ -9,7 +9,7 @@ from statecast.explore.examples import BODY, PATH, QUERY, Example, members_of
 from statecast.explore.nouns import DELETES, Kind, literals, terms
 from statecast.live import Request
 from statecast.live.messages import Headers
-from statecast.values import MISSING, Json, Pointer, put, text_of
+from statecast.values import Json, Pointer, put, text_of
 
 _ENVELOPE = frozenset({"query", "operationName", "extensions", "jsonrpc", "method", "id"})
 
@@ -90,9 +90,9 @@ class Operation:
     def members(self) -> dict[Pointer, Json]:
         return self.members_in(self.model)
 
-    def give_up(self, place: Pointer) -> None:
-        """Stop sending a member for which no acceptable value was found."""
-        self.model = replace(self.model, arguments=put(self.model.arguments, place, MISSING))
+    def send(self, place: Pointer, value: Json) -> None:
+        """From now on a member is always sent with a value like this one, or never if that is MISSING."""
+        self.model = replace(self.model, arguments=put(self.model.arguments, place, value))
         self.members = self.members_in(self.model)
 
     def members_in(self, example: Example) -> dict[Pointer, Json]:

@@ -10,6 +10,7 @@ from statecast.explore.nouns import CHOICES, NAMES, terms
 from statecast.explore.operations import Operation
 from statecast.explore.paging import next_page, token_place
 from statecast.explore.reader import Reader
+from statecast.explore.schemas import ANY_WORD
 from statecast.explore.session import has_data
 from statecast.explore.things import Context, Thing, fields_of
 from statecast.explore.values import Inventor
@@ -109,7 +110,7 @@ class Queries:
         elif text in _OPPOSITES or text in _OPPOSITES.values():
             yield _reversed(text)
         elif not _ORDERING.isdisjoint(words):
-            yield from self._orders(text, columns)
+            yield from self._orders(text, columns, is_made_up=text == ANY_WORD)
         elif not _SEARCHING.isdisjoint(words) and not _LITERAL.search(text):
             yield from self._shuffled(_words_in(columns))
         elif found := _LITERAL.search(text):
@@ -128,13 +129,16 @@ class Queries:
             for other in self._shuffled(next(iter(named if text.isdecimal() else holding or named), [])):
                 yield int(other) if isinstance(value, int) and other.isdecimal() else other
 
-    def _orders(self, text: str, columns: dict[str, list[str]]) -> Iterator[str]:
+    def _orders(self, text: str, columns: dict[str, list[str]], *, is_made_up: bool) -> Iterator[str]:
         if _reversed(text) != text or text.startswith("-"):
             yield _reversed(text).removeprefix("-")
         used = next((word for word in re.findall(r"\w+", text) if word in columns), None)
         telling = [name for name, values in columns.items() if name != used and len(values) > 2 and "." not in name]
-        for name in self._shuffled([name for name in telling if name.lower() in NAMES]) if used else ():
-            yield text.replace(used or "", name)
+        names = self._shuffled([name for name in telling if name.lower() in NAMES])
+        if used:
+            yield from (text.replace(used, name) for name in names)
+        elif is_made_up:  # A document seldom says which fields can be named.
+            yield from (sign + name for name in [*names, *telling] for sign in ("", "-"))
 
     def _shuffled(self, values: list[str]) -> list[str]:
         return self._random.sample(values, len(values))

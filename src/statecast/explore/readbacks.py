@@ -26,11 +26,15 @@ class Readbacks:
     def look_closely(self, operation: Operation, calls: int = _WITH_EVERYTHING) -> None:
         self._calls[operation] = min(self._calls[operation], _WITH_EVERYTHING - calls)
 
+    def is_close(self, operation: Operation) -> bool:
+        """Whether everything near its next call will be read."""
+        return self._calls[operation] < _WITH_EVERYTHING
+
     def after(self, draft: Draft, things: list[Thing], before: list[Thing]) -> None:
         """`before` is what the things referred to until now."""
         operation = draft.operation
+        is_close = self.is_close(operation)
         self._calls[operation] += 1
-        is_close = self._calls[operation] <= _WITH_EVERYTHING
         for thing in things:
             self._read(operation, thing)
         for read in (

@@ -10,6 +10,7 @@ from statecast.errors import UsageError
 from statecast.explore.chart import operations_of
 from statecast.explore.examples import Example
 from statecast.explore.experiments import Experiments
+from statecast.explore.freeform import fill_in
 from statecast.explore.lab import Lab
 from statecast.explore.members import Members
 from statecast.explore.operations import Operation
@@ -42,6 +43,8 @@ class Plan:
         self.revise([])
 
     def revise(self, found: Sequence[Thing]) -> None:
+        for write in self.writes:
+            fill_in(write, found)
         Binder(self.operations, self._kinds, found).bind(settings=self._settings)
 
     @property

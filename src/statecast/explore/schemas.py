@@ -9,6 +9,8 @@ from statecast.values import Json, Pointer
 
 Schema = Mapping[str, Any]
 
+ANY_WORD = "harbour"  # For a text of which the schema says nothing.
+
 _DEPTH = 4
 _PROSE = frozenset({"description", "body", "comment", "note", "text", "message", "summary", "content", "title"})
 _FORMATS = {
@@ -51,7 +53,9 @@ class Sampler:
             telling = sorted(
                 members, key=lambda name: (name != "data", name not in ("name", "title"), name not in _PROSE)
             )
-            required += [name for name in telling[:1] if name not in required and (not required or name in NAMES)]
+            needs_one = not required and schema.get("additionalProperties", False) is False
+            wanted = [name for name in telling[:1] if needs_one or name in NAMES or name == "data"]
+            required += [name for name in wanted if name not in required]
         value = {}
         for name, member in members.items() if len(place) <= _DEPTH else ():
             sample = self.request(member, (*place, name), is_entity=is_entity and name in required)
@@ -113,4 +117,4 @@ def _plain(schema: Schema, name: str) -> Json:
     given = [schema.get("example"), *_listed(schema.get("examples")), schema.get("default")]
     if example := next((example for example in given if isinstance(example, str) and example), None):
         return example
-    return "Quiet harbour" if last in _PROSE else "harbour"
+    return "Quiet harbour" if last in _PROSE else ANY_WORD

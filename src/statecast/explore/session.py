@@ -7,6 +7,7 @@ from statecast.explore.operations import Operation
 from statecast.live import Client, Exchange, Journal, LiveError, NoAnswer, OutOfBudget, Request
 from statecast.live.messages import media_type
 
+_TICK = 1.0
 _SETTLING = 0.4  # Seconds for work that was only accepted.
 _STRIDE = 100  # Calls between two lines of progress.
 
@@ -23,6 +24,7 @@ class Session:
         self._fresh: dict[Request, Exchange] = {}  # Read since the last write.
         self._witness: Request | None = None  # A read that works for as long as the login does.
         self._vouched: set[tuple[Operation, int]] = set()
+        self._last_write = -_TICK
         client.record_in(journal)
 
     @property
@@ -56,9 +58,14 @@ class Session:
         exchange = self._send(operation, request, is_kept=True)
         if not (exchange and 400 <= exchange.status < 500):
             self._fresh.clear()
+            self._last_write = time.monotonic()
         if exchange and exchange.status == 202:
             time.sleep(_SETTLING)
         return exchange
+
+    def let_the_clock_turn(self) -> None:
+        """In one second with the write before, a write would seem to stamp nothing."""
+        time.sleep(max(0, self._last_write + _TICK - time.monotonic()))
 
     def _send(self, operation: Operation, request: Request, *, is_kept: bool) -> Exchange | None:
         self.afford(1)
