@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from statecast.capture import Record, Route
 from statecast.engine.calls import locate, recorded_call
@@ -61,6 +61,7 @@ class _Auditor:
         self.differing: dict[tuple[str, Key], list[Difference]] = {}  # A derived value goes on differing.
         self.odd_members: set[tuple[str, Key]] = set()
         self.checked: dict[str, int] = {}
+        self.views = {tool: _without_rivals(view) for tool, view in model.views.items()}
 
     def run(self) -> Audit:
         routes = {record: route for route in self.model.capture.routes for record in route.records}
@@ -121,7 +122,7 @@ class _Auditor:
                 self.found.rewritten.append((change.old.type, change.old.key, pointer, position))
 
     def _read(self, route: Route, record: Record) -> None:
-        view = self.model.views.get(route.tool)
+        view = self.views.get(route.tool)
         if view is None or (record.answer_problem and not is_absence(record)):
             return
         call = recorded_call(route, record)
@@ -349,6 +350,11 @@ class _Auditor:
         guesses = [generalised(guess) for guess in result.uncertain if guess]
         found = differences(as_asked(record, body), record.answer, ignored)
         return [one for one in found if not any(overlap(guess, one.pointer) for guess in guesses)]
+
+
+def _without_rivals(view: View) -> View:
+    """A rival order would make a list stale, and so excuse whatever else is wrong with it."""
+    return replace(view, habits=replace(view.habits, rivals=())) if isinstance(view, ListView) else view
 
 
 def _place(found: Difference) -> Pointer:

@@ -1,0 +1,78 @@
+"""What still differs once the entities agree is the fault of the view or the reply, and is in doubt there alone."""
+
+import pytest
+from tolerant.garden import FERN, IVY, MOSS, garden, plant, shown, started
+
+RAKE, REED = {"id": 5, "name": "rake"}, plant(1, "reed")
+RENAME, MEND = ("PATCH", "/plants/1", {"title": "dill"}), ("PATCH", "/tools/5", {"name": "fork"})
+
+
+def mended(capture):
+    return capture.patch("/tools/5", {"name": "hoe"}, RAKE | {"name": "hoe"})
+
+
+def renamed(capture):
+    return capture.patch("/plants/1", {"title": "reed"}, REED)
+
+
+def shed(*plants):
+    return garden(*plants, capture=shown("/tools", RAKE))
+
+
+def stale_after(capture):
+    return [started(capture, *calls).request("GET", "/plants").stale for calls in ([], [RENAME], [MEND])]
+
+
+def mismatches(capture):
+    return [found["record_ordinal"] for found in capture.load().inspect(estimate=False)["mismatches"]]
+
+
+@pytest.mark.parametrize("listed", [[FERN], [FERN, IVY, MOSS]], ids=["fewer", "more"])
+def test_other_members_make_a_list_stale_after_the_writes_since_it_was_last_read_and_are_blamed_once(listed):
+    capture = mended(shed()).get("/plants", listed)
+    renamed(capture).get("/plants", [REED, *listed[1:]])
+    assert (stale_after(capture), mismatches(capture)) == ([False, False, True], [6])
+
+
+def test_a_write_to_the_type_is_blamed_before_a_write_to_another():
+    assert stale_after(renamed(mended(shed())).get("/plants", [REED])) == [False, True, False]
+
+
+def test_a_write_that_is_not_served_explains_other_members():
+    capture = renamed(mended(shed())).post("/compost", {}, None, 302).get("/plants", [REED])
+    assert stale_after(capture) == [False, False, False]
+
+
+def page(*plants, **envelope):
+    return {"items": list(plants), **envelope}
+
+
+def enveloped(**envelope):
+    return shown("/tools", RAKE).get("/plants", page(FERN, IVY, **envelope)).get("/plants/1", FERN)
+
+
+def test_a_member_of_an_envelope_that_moves_is_a_guess_after_the_write():
+    capture = mended(enveloped(season="spring")).get("/plants", page(FERN, IVY, season="fall"))
+    assert started(capture, MEND).request("GET", "/plants").uncertain == ["/season"]
+
+
+def test_a_member_beside_an_item_that_moves_is_a_guess_after_the_write():
+    capture = shown("/tools", RAKE).get("/plants", [FERN, IVY]).get("/plants/1", {"plant": FERN, "season": "spring"})
+    mended(capture).get("/plants/1", {"plant": FERN, "season": "fall"})
+    assert started(capture, MEND).request("GET", "/plants/1").uncertain == ["/season"]
+
+
+def test_a_figure_of_a_field_that_is_in_doubt_is_in_doubt():
+    def tagged(*kinds):
+        plants = [each | {"kind": kind} for each, kind in zip((FERN, IVY, MOSS), kinds, strict=True)]
+        return page(*plants, kinds=sorted(set(kinds)))
+
+    capture = shown("/tools", RAKE).get("/plants", tagged("herb", "vine", "herb"))
+    mended(capture).get("/plants", tagged("herb", "vine", "tree"))
+    assert started(capture, MEND).request("GET", "/plants").uncertain == ["/items/*/kind", "/kinds"]
+
+
+def test_a_summary_that_stood_still_after_a_write_is_not_stale_after_it():
+    capture = renamed(shed().get("/stats", {"season": "spring"})).get("/stats", {"season": "spring"})
+    mended(capture)
+    assert [started(capture, call).request("GET", "/stats").stale for call in (RENAME, MEND)] == [False, True]
