@@ -2,7 +2,7 @@
 
 import pytest
 from builder import Capture
-from tolerant.garden import FERN, GONE, IVY, MOSS, ROSE, ask, certain, garden, plant, started
+from tolerant.garden import FERN, GONE, IVY, MOSS, ROSE, ask, bed, certain, garden, plant, shown, started
 
 import statecast
 
@@ -73,3 +73,36 @@ def test_a_second_take_of_an_application_that_has_changed_misleads_nobody(tmp_pa
     assert episode.request(*SOW).body["title"] == "sage"
     read = episode.request("GET", "/plants")
     assert read.stale or [each["id"] for each in read.body] == [1, 2, 3]
+
+
+def test_a_summary_of_a_guessed_field_is_a_guess():
+    def page(*plants):
+        return {"tags": sorted({tag for listed in plants for tag in listed["tags"]}), "items": list(plants)}
+
+    fern, ivy = plant(1, "fern", tags=["shade"]), plant(2, "ivy", tags=["wall", "wet"])
+    capture = Capture().patch("/plants/1", {"tags": ["shade"]}, fern).get("/plants", page(fern, ivy))
+    ivy = ivy | {"tags": ["dry"]}
+    capture.patch("/plants/2", {"tags": ["dry"]}, ivy).get("/plants", page(fern, ivy))
+    assert "/tags" in ask(capture, "GET", "/plants").uncertain
+    episode = started(capture, ("PATCH", "/plants/1", {"tags": ["sun"]}), ("PATCH", "/plants/2", {"tags": ["wet"]}))
+    assert certain(episode.request("GET", "/plants"))["tags"] == ["sun", "wet"]
+
+
+@pytest.mark.parametrize("is_refusal_recorded", [False, True])
+def test_a_put_to_a_new_name_may_create_unless_one_was_seen_to_fail(is_refusal_recorded):
+    capture = Capture()
+    for name, size in ("fern", 3), ("ivy", 8):
+        capture.put(f"/pots/{name}", {"size": size}).get(f"/pots/{name}", {"name": name, "size": size})
+    capture.get("/pots", [{"name": "fern", "size": 3}, {"name": "ivy", "size": 8}]).get("/pots/oak", GONE, 404)
+    if is_refusal_recorded:
+        capture.put("/pots/elm", {"size": 1}, GONE, 404)
+    answer = ask(capture, "PUT", "/pots/sage", {"size": 2})
+    assert (answer.status, "" in answer.uncertain or answer.stale) == (404, not is_refusal_recorded)
+
+
+def test_a_constant_that_names_what_the_recording_made_is_a_guess():
+    capture = shown("/beds", bed(6, "north"), bed(7, "south"), capture=garden(plant(1, "fern", bed=6)))
+    capture.post("/beds", {"name": "east"}, bed(8, "east")).get("/beds/8", bed(8, "east"))
+    for made in plant(2, "ivy", bed=8), plant(3, "moss", bed=8):
+        capture.post("/plants", {"title": made["title"]}, made).get(f"/plants/{made['id']}", made)
+    assert ask(capture, *SOW).uncertain == ["/bed"]

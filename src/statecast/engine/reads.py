@@ -214,6 +214,7 @@ def show_list(model: Model, state: State, view: ListView, call: Call) -> Listed 
                 view, page, query
             ):  # It decides the members only of a list that is cut.
                 guesses.append(() if page.is_cut else envelope.pointer or ())
+        guesses += [place for place, measure in envelope.measures if _is_guessed(state, view.type, measure.reads())]
         result.guessing(guesses, model.strict).labelled(_has_doubtful_members(view, page, query))
         return Listed(result, page.shown, page, query)
     if line is None or not line.record.succeeded:
@@ -290,6 +291,10 @@ def guess_decides(page: Page, type_: str, where: Where, conditions: Sequence[Con
         if may_match and (entity.is_stale or unsure or (len(page.matched) > 1 and _bears_on(guesses, order))):
             return True
     return False
+
+
+def _is_guessed(state: State, type_: str, fields: list[Pointer]) -> bool:
+    return bool(fields) and any(state.guessed(type_, lambda guess: _bears_on([guess], fields)))
 
 
 def _bears_on(guesses: list[Pointer], columns: list[Pointer]) -> bool:

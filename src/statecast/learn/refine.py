@@ -25,7 +25,6 @@ from statecast.model.types import EntityType
 from statecast.model.views import ListView, View
 from statecast.rules.generated import Clock
 from statecast.rules.links import Doubts, Link
-from statecast.rules.pages import Distinct, Share
 from statecast.state import State
 from statecast.values import Pointer, overlap
 
@@ -128,11 +127,8 @@ def _doubting(tool: str, view: View, type_: EntityType, found: Audit) -> View:
     doubts = {place: frozenset(writes) for (name, place), writes in found.misanswered.items() if name == tool}
     for envelope in view.envelopes if isinstance(view, ListView) else ():
         for place, measure in envelope.measures:
-            columns = measure.condition.columns if isinstance(measure, Share) else ()
-            for column in (measure.column,) if isinstance(measure, Distinct) else columns:
-                doubts.update(
-                    (place, tools) for field, tools in type_.doubts.items() if field[:1] == column.pointer[:1]
-                )
+            for read in measure.reads():
+                doubts.update((place, tools) for field, tools in type_.doubts.items() if field[:1] == read[:1])
     return replace(view, doubts=doubts) if doubts else view
 
 

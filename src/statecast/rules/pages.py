@@ -95,6 +95,10 @@ class Measure(ABC):
     @abstractmethod
     def describe(self) -> str: ...
 
+    def reads(self) -> list[Pointer]:
+        """The fields of the listed entities that it is made of."""
+        return []
+
 
 FIGURES: Mapping[str, Callable[[Page], Json]] = {
     "the number that match": lambda page: len(page.matched),
@@ -150,6 +154,9 @@ class Share(Measure):
     def describe(self) -> str:
         return f"the number with {self.condition.describe()}"
 
+    def reads(self) -> list[Pointer]:
+        return [column.pointer for column in self.condition.columns]
+
 
 @dataclass(frozen=True, slots=True)
 class Distinct(Measure):
@@ -160,6 +167,9 @@ class Distinct(Measure):
 
     def describe(self) -> str:
         return f"the distinct values of {self.column.describe()}"
+
+    def reads(self) -> list[Pointer]:
+        return [self.column.pointer]
 
 
 @dataclass(frozen=True, slots=True)
