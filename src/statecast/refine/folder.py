@@ -41,11 +41,11 @@ at most {max_calls} in all. Each is added to `records.txt`, and `./check` holds 
 Give it many calls at a time. The instance began {began}, and keeps what you change.
 
 Read first, before any write, the entities that only a list showed, and put what you see into your starting data as
-literals: `rules.capture` and `records.jsonl` hold no experiments. Then turn your guesses into facts: for every line that
-no record ran and every question under "Calls that were not recorded", send the call, and read back what it may have
-changed. Try every action in every state, each limit from both sides, each kind of entity, and each formula with far
-larger and smaller values. A query key or a route that only an experiment used is served once you name it, with `query=`
-or `unrecorded=True`.
+literals: `rules.capture` and `records.jsonl` hold no experiments. Then turn your guesses into facts: for every line
+that no record ran and every question under "Calls that were not recorded", send the call, and read back what it may
+have changed. Try every action in every state, each limit from both sides, each kind of entity, and each formula with
+far larger and smaller values. A query key or a route that only an experiment used is served once you name it, with
+`query=` or `unrecorded=True`.
 """
 
 
