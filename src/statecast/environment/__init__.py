@@ -1,4 +1,9 @@
-"""`load`, `Environment` and `Episode`: the public Python surface."""
+"""`load`, `Environment` and `Episode`: the public Python surface.
+
+An environment is a model and its tool catalog, and never changes. An episode is a reference to a state, and a log.
+Every transport ends in `calling`, which checks the arguments, passes the call down through the capture's styles to the
+engine, and keeps the next state only if the whole call was answered. `stored` and `intake` take states out and in.
+"""
 
 from __future__ import annotations
 

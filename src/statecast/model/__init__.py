@@ -1,4 +1,8 @@
-"""What was learned from a capture, as frozen data."""
+"""What was learned from a capture, as frozen data.
+
+Types say what exists, views how each read is answered, and plans what each write does. The learner or a rules file
+makes a model, the gate judges it, and the engine runs it. Its only state is the starting one, so episodes share it.
+"""
 
 from __future__ import annotations
 

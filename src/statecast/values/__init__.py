@@ -1,4 +1,8 @@
-"""JSON values: equality, admission, pointers, clocks and words."""
+"""JSON values: equality, admission, pointers, clocks and words.
+
+Everything else is built on these, and they know nothing of HTTP or entities. Python takes `True` for `1`, which JSON
+does not, so values are compared with `same`.
+"""
 
 from statecast.values.json import MISSING, Json, clone, flaw, kind_of, quoted, same, text_of
 from statecast.values.pointers import (

@@ -1,4 +1,9 @@
-"""The first stage: which entities exist, and what each record showed of them or did to them."""
+"""The first stage: which entities exist, and what each record showed of them or did to them.
+
+`survey` finds the types from the reads, and `targets` which type each write is about. `stepper` turns each recorded
+write into steps on single entities, `history` puts steps and sightings in each entity's order, and `rewind` undoes the
+steps to get the starting state. The result is a `Study`, which holds evidence and no rule.
+"""
 
 from statecast.capture import Capture, Route
 from statecast.learn.observe import history

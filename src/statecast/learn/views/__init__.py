@@ -1,4 +1,8 @@
-"""A view for each place: what it shows of an entity, and which calls it can answer."""
+"""A view for each place: what it shows of an entity, and which calls it can answer.
+
+An argument's name proposes roles, and a role is kept only if it reproduces every recorded list, each tried on the
+entities that existed at its time. A call with an argument that has no role is not computed.
+"""
 
 from __future__ import annotations
 
