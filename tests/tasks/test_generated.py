@@ -77,6 +77,20 @@ def test_no_solution_empties_a_field_that_its_prompt_does_not_name():
     assert len(tools) > 5 and "patch_repos_milestones_by_id" not in tools
 
 
+def test_a_new_parent_is_named_where_its_children_are_of_its_own_kind():
+    prompts = [task.document["prompt"] for task in generate(environment("netbox"), 30, kinds=["family"]).tasks]
+    nested = [prompt for prompt in prompts if prompt.count("a region named") > 2]
+    assert nested and all('the new region "' in prompt and "that new" not in prompt for prompt in nested)
+
+
+def test_a_name_that_an_unlisted_collection_may_share_does_not_select_or_refer():
+    """Each work pool has a queue "default", and the capture lists the queues of one."""
+    batch = generate(statecast.load(recording("prefect") / "capture.har"), 60, kinds=["bulk", "question"])
+    prompts = [task.document["prompt"] for task in batch.tasks]
+    assert any("deployment" in prompt for prompt in prompts)
+    assert not [prompt for prompt in prompts if "whose work queue is" in prompt]
+
+
 def test_one_seed_gives_one_result(tmp_path):
     runs = [tasks(tmp_path / name, "--count", 12, "--seed", seed) for name, seed in (("a", 1), ("b", 1), ("c", 2))]
     first, again, other = (list(run.values()) for run in runs)

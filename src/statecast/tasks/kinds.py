@@ -130,12 +130,23 @@ def _found_family(stage: Stage, sketch: Sketch) -> str:
     link = stage.pick([link for link in links if link in scene.owners[form.type]] or links)
     founding = stage.creation(stage.form("create", type_=link.target), extras=0.2)
     parent = sketch.do(founding)
-    noun, requests = scene.nouns[parent.type], [stage.phrases.create(founding)]
+    requests = [stage.phrases.create(founding)]
+    words = _the_new(stage, parent, among=form.type)
     for _ in range(stage.random.randint(2, 3)):
-        act, spoken = _child(stage, form, link, parent, f"that new {noun}")
+        act, spoken = _child(stage, form, link, parent, words)
         sketch.do(act)
-        requests.append(stage.phrases.create(act, None if spoken else f"that new {noun}", spoken))
+        requests.append(stage.phrases.create(act, None if spoken else words, spoken))
     return _in_steps(requests)
+
+
+def _the_new(stage: Stage, entity: Entity, among: str) -> str:
+    """What to call a created entity, in a request that also creates some of the type `among`."""
+    noun, name = stage.scene.nouns[entity.type], stage.scene.name_of(entity)
+    if stage.scene.nouns[among].split()[-1] != noun.split()[-1]:
+        return f"that new {noun}"
+    if name is None:
+        raise Unfit
+    return f"the new {noun} {said(name)}"
 
 
 def _child(stage: Stage, form: Form, link: Link, parent: Entity, words: str) -> tuple[Act, dict[Slot, str]]:
@@ -182,7 +193,7 @@ def _create_and_use(stage: Stage, sketch: Sketch) -> str:
         requests.append(stage.phrases.create(act, None, spoken))
         form = stage.form("create")
         link = stage.pick([own for own in scene.model.types[form.type].links if own.target == made.type != new.type])
-        act, spoken = _child(stage, form, link, made, words := f"that new {scene.nouns[made.type]}")
+        act, spoken = _child(stage, form, link, made, words := _the_new(stage, made, among=new.type))
         sketch.do(act)
         return _in_steps([*requests, stage.phrases.create(act, None if spoken else words, spoken)])
     shared = shared_parts(link)

@@ -125,7 +125,9 @@ class Scene:
 
     def mention(self, entity: Entity, shared: int) -> str:
         """For a reference, whose holder settles the first `shared` parts of the key."""
-        if (name := self.name_of(entity)) and len(self._namesakes(entity, entity.key[:shared])) == 1:
+        # Where the holder leaves the place open, a collection that the capture never listed may have a namesake.
+        is_placed = shared >= len(entity.key) - 1 or not self.place(entity.type, entity.key[:-1])
+        if is_placed and (name := self.name_of(entity)) and len(self._namesakes(entity, entity.key[:shared])) == 1:
             return said(name)
         return self.describe(entity)
 
@@ -232,7 +234,9 @@ class Scene:
         return [e for e in self.siblings(entity.type, scope) if text_of(at(e.fields, field)).casefold() == name]
 
     def _is_known(self, entity: Entity, trait: Trait) -> bool:
-        """An answer fills in a guess for a field that it always shows and that the entity lacks."""
+        """A target that the state lacks may have any name. A field that the entity lacks may be shown as a guess."""
+        if trait.link and not all(self.target(trait.link, text, entity.key) for text in values_of(trait, entity)):
+            return False
         views = (view for view in self.model.views.values() if view.type == entity.type)
         return trait.field[0] in entity.fields or not any(trait.field[0] in view.projection.usual for view in views)
 
