@@ -95,6 +95,35 @@ async def test_a_long_call_holds_up_its_own_episode_alone_and_later_calls_apply_
     assert dict(answers) == {"DELETE": 200, "GET": 404}
 
 
+async def test_long_work_pauses_while_a_new_request_is_served(monkeypatch):
+    monkeypatch.setattr(heavy, "_LONGEST_PAUSE", PATIENCE)
+    steps, made, asked, over = [], [], [], threading.Event()
+    monkeypatch.setattr(heavy, "ask_way", lambda ask=heavy.ask_way: asked.append(None) or ask())
+
+    def work():
+        while not over.wait(0.001):
+            effort.spend()
+            steps.append(None)
+
+    async def slow_body():
+        await until(lambda: asked)
+        before = len(steps)
+        await anyio.sleep(0.05)
+        made.append(len(steps) - before)
+        yield b'{"points": 55}'
+
+    async with hosted() as http, anyio.create_task_group() as jobs:
+        jobs.start_soon(heavy.run, heavy.LARGE, work)
+        try:
+            await until(lambda: steps)
+            await http.patch("/app/tasks/2", content=slow_body(), headers=HEADERS)
+            paused_at = len(steps)
+            await until(lambda: len(steps) > paused_at)
+        finally:
+            over.set()
+    assert made[0] <= 1  # The step that had begun.
+
+
 async def test_a_load_whose_client_left_never_lands_on_a_later_reset_and_write(monkeypatch):
     stall, expected = Stall(monkeypatch, "add"), sample().episode()
     expected.request("PATCH", "/tasks/2", {"points": 55})

@@ -3,6 +3,7 @@
 No table says which calls are long: a cascade, a first sort and a rules file's handler all may be. A call on a large
 state is tried on the event loop, on a fork. If it overruns, the fork is dropped and the call starts again in a thread.
 Threads take turns, so the loop competes with only one for the interpreter's lock, and a short job passes a long one.
+That one pauses while a new request is served, since the loop would else wait for the lock after each system call.
 """
 
 import gc
@@ -32,6 +33,7 @@ LARGE = 128 * limits.KIB
 
 _SLICE = 0.004  # Seconds that work may keep the loop, or its turn among the threads.
 _BRIEF = 512 * limits.KIB  # The entities that work on the loop may handle.
+_LONGEST_PAUSE = 0.02  # Seconds that a thread waits for one request, which may turn out to be slow itself.
 _MANY_KEYS = 2048  # Fewer are freed in one step.
 _THREADS = 8  # Each may hold a large state in the making.
 
@@ -106,6 +108,21 @@ class _Baton:
     def __init__(self) -> None:
         self._guard = threading.Lock()
         self._line: deque[threading.Event] = deque()
+        self._served: threading.Event | None = None  # Of the latest request, until the holder has waited for it.
+        self._next_pause = 0.0
+
+    def ask_way(self) -> threading.Event | None:
+        """If there is a holder, it pauses until this is set."""
+        served = self._served = threading.Event() if self._line else None
+        return served
+
+    def give_way(self) -> None:
+        """However many requests come, the holder keeps a quarter of the time."""
+        if (served := self._served) and (start := perf_counter()) >= self._next_pause:
+            self._served = None
+            served.wait(_LONGEST_PAUSE)
+            end = perf_counter()
+            self._next_pause = end + (end - start) / 3
 
     def take(self) -> None:
         with self._guard:
@@ -121,6 +138,7 @@ class _Baton:
 
 
 _BATON = _Baton()
+ask_way = _BATON.ask_way
 
 
 class _Job:
@@ -145,6 +163,7 @@ class _Job:
     def spend(self, size: int) -> None:
         if not self.is_wanted:
             raise Overrun
+        _BATON.give_way()
         if perf_counter() > self._until:
             _BATON.pass_on()
             _BATON.take()

@@ -56,8 +56,15 @@ class Site:
             self._is_idle = True
 
     async def handle(self, target: Target, scope: Scope, receive: Receive, send: Send) -> None:
+        self._is_idle, served = False, heavy.ask_way()
+        try:
+            await self._route(target, scope, receive, send)
+        finally:
+            if served:
+                served.set()
+
+    async def _route(self, target: Target, scope: Scope, receive: Receive, send: Send) -> None:
         route, episode_id, app_path = target
-        self._is_idle = False
         visit = Visit(self.episodes.shared if episode_id is None else self.episodes.find(episode_id), receive)
         match route:
             case Route.APP:
