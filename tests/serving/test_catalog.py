@@ -5,10 +5,11 @@ import json
 
 import pytest
 from builder import StrictCapture as Capture
+from fidelity.recordings import recording
 from grade.playing import environment
 from serving.samples import note, notebook
 
-from statecast import CaptureError, Refusal, UsageError
+from statecast import CaptureError, Refusal, UsageError, load
 
 READS = {"get_notes", "get_notes_by_id", "get_settings"}
 WRITES = {"post_notes", "patch_notes_by_id", "delete_notes_by_id", "patch_settings"}
@@ -62,6 +63,21 @@ def test_a_write_describes_its_effect_its_type_its_members_and_what_is_not_model
 )
 def test_a_write_describes_what_it_loses_besides(application, tool, sentence):
     assert sentence in {offered.name: offered.description for offered in environment(application).tools}[tool]
+
+
+def test_a_tool_says_what_a_call_needs_though_no_error_showed_it():
+    tools = load(recording("labelstudio") / "capture.har").tools
+    described = {tool.name: tool.description for tool in tools}
+    assert 'never listed them all, so give "project".' in described["get_tasks"]
+    assert "never listed" not in described["get_projects"]
+    assert 'every recorded call sent them: "project", "data".' in described["post_tasks"]
+    assert "Required body members: none" not in described["post_tasks"]
+    assert "body members" not in described["post_projects_import"]
+
+
+def test_what_a_rejection_says_of_another_entitys_dependents_is_a_guess():
+    answer = environment("netbox").episode().request("DELETE", "/api/tenancy/tenants/1/")
+    assert (answer.status, answer.uncertain) == (409, ["/detail"])
 
 
 def test_a_refusal_names_the_value_that_a_modelled_argument_does_not_take():

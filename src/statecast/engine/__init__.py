@@ -7,10 +7,10 @@ from statecast.engine.calls import respelled
 from statecast.engine.reads import read
 from statecast.engine.replay import replay
 from statecast.engine.results import Result
-from statecast.engine.wording import reworded
+from statecast.engine.wording import particulars, reworded
 from statecast.engine.writes import write
 from statecast.model import Model
-from statecast.rules.constraints import Dangling
+from statecast.rules.constraints import Dangling, InUse
 from statecast.rules.facts import Call, Mint
 from statecast.rules.generated import generate
 from statecast.state import State
@@ -34,4 +34,6 @@ def answer_as_learned(model: Model, state: State, call: Call, mint: Mint) -> tup
         constraints = (*plan.constraints, *plan.suspicions) if plan else ()
         references = (constraint.source for constraint, _ in constraints if isinstance(constraint, Dangling))
         result.body = reworded(result.record, call, references)
+        if any(record is result.record and isinstance(constraint, InUse) for constraint, record in constraints):
+            result.guessing(particulars(result.record, call), strict=False)
     return result, state

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from statecast.capture import Record
 from statecast.capture.record import match_template
 from statecast.rules.facts import Call, Source
-from statecast.values import Json, at, text_of
+from statecast.values import Json, Pointer, at, leaves, text_of
 from statecast.values.pointers import nodes
 from statecast.values.words import stems
 
@@ -32,6 +32,14 @@ def reworded(record: Record, call: Call, references: Iterable[Source] = ()) -> J
         return record.answer
     anyone = "|".join(map(re.escape, sorted(swaps, key=len, reverse=True)))
     return _swapped(record.answer, re.compile(rf"(?<![\w-])(?:{anyone})(?![\w-])"), swaps)
+
+
+def particulars(record: Record, call: Call) -> list[Pointer]:
+    """The texts that count or number what blocked the recorded delete, when this call is about another entity."""
+    if list(match_template(record.route_key[1], record.path) or ()) == list(call.path):
+        return []
+    texts = ((pointer, value) for pointer, value in leaves(record.answer) if pointer and isinstance(value, str))
+    return [pointer for pointer, text in texts if set(re.findall(r"\b\d+\b", text)) - {str(record.status)}]
 
 
 def _is_telling(text: str, record: Record) -> bool:

@@ -9,6 +9,7 @@ from statecast.model import Model
 from statecast.model.plans import Plan
 from statecast.model.views import ItemView, ListView, View
 from statecast.rules.fields import Constant
+from statecast.rules.roles import Filter
 from statecast.values import format_pointer, quoted
 
 _WIDTH = 200
@@ -47,13 +48,14 @@ def _read(model: Model, route: Route, view: View) -> Iterator[str]:
         yield f"Reads {subject} from the served state."
         known.update(source for source, _ in view.addresses[0])
     else:
-        yield from _list(view)
+        yield from _list(model, view)
     unknown = (name for name, wire in route.query.items() if ("query", route.stands_for.get(wire, wire)) not in known)
     yield from _listing("Not modelled, so answered from a recording:", unknown)
 
 
-def _list(view: ListView) -> Iterator[str]:
+def _list(model: Model, view: ListView) -> Iterator[str]:
     yield f"Lists entities of {quoted(view.type, _WIDTH)} from the served state."
+    yield from _listing("The capture never listed them all, so give", _needed_filters(model, view), " and ")
     if view.habits.shows_only:
         yield f"By default only those with {learned(view.habits.shows_only.describe())}."
     if view.habits.order is None:
@@ -62,20 +64,39 @@ def _list(view: ListView) -> Iterator[str]:
     yield from _listing("In the body:", (f"{quoted(name)} {learned(role.describe())}" for name, role in roles), "; ")
 
 
+def _needed_filters(model: Model, view: ListView) -> Iterator[str]:
+    """Those without which no list is known to be whole."""
+    covers = [dict(cover) for cover in model.types[view.type].covers]
+    for source, role in view.roles.items():
+        if isinstance(role, Filter) and covers and all(role.column.pointer in cover for cover in covers):
+            yield quoted(member_name(source))
+
+
 def _write(model: Model, plan: Plan) -> Iterator[str]:
     if plan.batch:
         yield "Applies several of the served writes to the served state, all or none."
         return
     yield f"{_effect(model, plan)}, and applies the effect to the served state."
     yield from _consequences(model, plan)
-    if members := {quoted(member_name(s)): each for s, each in members_of(plan).items() if s[0] == "body"}:
-        yield f"Required body members: {', '.join(name for name, each in members.items() if each.required) or 'none'}."
-        yield f"Accepted body members: {', '.join(members)}."
+    yield from _members(plan)
     tied = (", ".join(map(quoted, case.tied_to)) for case in plan.cases if case.tied_to)
     yield from _listing("Only for these path values:", tied, "; ")
     rejections = (learned(constraint.describe()) for constraint, record in plan.constraints if record)
     yield from _listing("The application rejects it when", rejections, " or ")
     yield from _listing("Not modelled:", _unknowns(model, plan))
+
+
+def _members(plan: Plan) -> Iterator[str]:
+    in_body = {source: member for source, member in members_of(plan).items() if source[0] == "body"}
+    if not in_body or ("body",) in in_body:  # A body that is taken whole has no members to choose from.
+        return
+    members = {quoted(member_name(source)): member for source, member in in_body.items()}
+    required = [name for name, member in members.items() if member.required]
+    expected = [name for name, member in members.items() if member.expected and not member.required]
+    if required or not expected:
+        yield f"Required body members: {', '.join(required) or 'none'}."
+    yield from _listing("Perhaps required, since every recorded call sent them:", expected)
+    yield f"Accepted body members: {', '.join(members)}."
 
 
 def _effect(model: Model, plan: Plan) -> str:
