@@ -2,7 +2,7 @@
 
 import pytest
 from builder import Capture
-from tolerant.garden import GONE, ask, bed, certain, plant, shown, started
+from tolerant.garden import ask, bed, certain, plant, shown, started
 
 WRITES = {
     "own": ("PATCH", "/beds/71", {"name": "far"}),
@@ -75,7 +75,72 @@ def test_a_near_write_is_not_spared_for_the_sake_of_a_distant_one():
 
 
 def test_a_write_that_was_spared_is_blamed_when_no_other_ran():
-    assert Story().write("neighbour").look().write("neighbour").look("grim").blamed() == ["neighbour"]
+    assert Story().write("distant").look().write("distant").look("grim").blamed() == ["distant"]
+
+
+def test_the_first_sight_of_an_entity_spares_no_write():
+    story = Story().write("distant").get("/beds/9", bed(9, "old", mood="mild"))
+    assert story.write("also distant").look("grim").blamed() == ["distant", "also distant"]
+
+
+def test_a_new_entity_spares_the_writes_that_left_it_as_it_was_made():
+    story = Story().post("/beds", {"name": "east"}, {"id": 73}).write("distant")
+    story.get("/beds/73", bed(73, "east", mood="calm")).write("also distant").look("grim")
+    assert story.blamed() == ["also distant"]
+
+
+def test_a_value_that_moves_back_has_moved_again():
+    story = Story().write("distant").look("grim").write("also distant").look("calm")
+    assert story.blamed() == ["distant", "also distant"]
+
+
+def test_a_value_that_moves_with_no_write_since_it_was_shown_is_a_guess_from_the_start():
+    story = Story().patch("/beds/71", {"name": "far"}, bed(71, "far", mood="calm"))
+    assert ask(story.get("/beds/71", bed(71, "far", mood="grim")), "GET", "/beds/72").uncertain == ["/mood"]
+
+
+def test_a_login_explains_no_move():
+    story = (
+        Story().write("neighbour").post("/login", {"user": "ann", "password": "hunter2"}, {"token": "9f2c41d7"}, 200)
+    )
+    assert story.look("grim").blamed() == ["neighbour"]
+
+
+def test_the_neighbour_that_an_entity_left_is_a_neighbour():
+    story = Story().patch("/plants/1", {"bed_id": 72}, plant(1, "fern", bed_id=72)).look("grim")
+    story.patch("/plants/2", {"title": "reed"}, plant(2, "reed", bed_id=72))
+    assert started(story, ("PATCH", "/plants/2", {"title": "yew"})).request("GET", "/beds").uncertain == ["/1/mood"]
+
+
+def test_a_neighbour_that_a_write_changes_by_a_rule_is_still_a_neighbour():
+    capture = shown(
+        "/beds", bed(71, "north", plant_count=14, mood="calm"), bed(72, "south", plant_count=9, mood="wild")
+    )
+    capture.get("/plants/1", plant(1, "fern", bed_id=71)).get("/plants/2", plant(2, "ivy", bed_id=72))
+    capture.post("/plants", {"title": "moss", "bed_id": 72}, plant(3, "moss", bed_id=72))
+    capture.get("/beds/72", bed(72, "south", plant_count=10, mood="grim"))
+    episode = started(capture, ("POST", "/plants", {"title": "sage", "bed_id": 71}))
+    assert episode.request("GET", "/beds").uncertain == ["/0/mood"]
+
+
+def test_a_known_guess_that_proves_wrong_is_blamed_on_nobody():
+    story = Story()
+    for id_, name, mood in ((73, "east", "grim"), (74, "west", "glad")):
+        story.post("/beds", {"name": name}, {"id": id_, "job": id_ * 37 % 11}).get(
+            f"/beds/{id_}", bed(id_, name, mood=mood)
+        )
+    assert story.load().inspect(estimate=False)["mismatches"] == []
+
+
+def test_what_changes_by_itself_is_blamed_on_nobody():
+    story = Story().get("/sky", {"wind": 3, "sun": True}).get("/sky", {"wind": 8, "sun": True}).look("grim")
+    story.patch("/beds/71", {"name": "far"}, bed(71, "far", mood="glad")).get("/sky", {"wind": 5, "sun": True})
+    assert story.get("/beds/71", bed(71, "far", mood="mild")).load().inspect(estimate=False)["mismatches"] == []
+
+
+def test_a_move_that_a_writes_answer_shows_is_no_fault_of_that_answer():
+    story = Story().post("/beds/71/mood", {}, None, 302).patch("/beds/71", {"name": "far"}, bed(71, "far", mood="grim"))
+    assert story.plan("patch_beds_by_id").uncertain == []
 
 
 def test_a_write_that_is_known_to_move_the_value_explains_the_other_moves_too():
@@ -105,7 +170,7 @@ def test_a_write_that_is_not_served_explains_a_move(status, blamed):
 
 @pytest.mark.parametrize(("path", "blamed"), [("/beds/71/mood", []), ("/beds/71/share", ["own"]), ("/mood", ["own"])])
 def test_it_spares_the_entitys_own_write_only_if_it_names_the_entity_and_the_field(path, blamed):
-    assert Story().write("own").post(path, {}, None, 302).look("grim").blamed() == blamed
+    assert Story().write("own", "own").post(path, {}, None, 302).look("grim").blamed() == blamed
 
 
 def test_a_move_that_is_excused_clears_no_write():
@@ -116,6 +181,7 @@ def test_a_move_that_is_excused_clears_no_write():
 def test_a_field_that_goes_has_moved():
     story = Story().write("neighbour").get("/beds/71", bed(71, "north"))
     assert story.blamed() == ["neighbour"]
+    assert certain(started(story, WRITES["neighbour"]).request("GET", "/beds/72"))
 
 
 def test_inspect_names_the_field_the_write_and_the_record():
@@ -153,7 +219,17 @@ def test_a_starting_value_that_was_first_seen_after_an_action_set_it_is_a_guess(
     assert ask(capture, "GET", "/beds/72").uncertain == ["/wet"]
 
 
-def test_an_id_is_never_a_starting_guess():
-    capture = Capture().put("/beds/71", bed(71, "far"), bed(71, "far")).get("/beds", [bed(71, "far"), bed(72, "south")])
-    capture.get("/beds/99", GONE, 404).put("/beds/72", bed(72, "low"), bed(72, "low")).get("/beds/72", bed(72, "low"))
-    assert ask(capture, "GET", "/beds/71").uncertain == ["/name"]
+def test_a_starting_value_that_an_update_did_not_send_is_certain():
+    capture = (
+        Capture().get("/beds", [bed(71, "north"), bed(72, "south")]).get("/beds/71", bed(71, "north", soil="clay"))
+    )
+    capture.patch("/beds/71", {"soil": "peat"}, bed(71, "north", soil="peat"))
+    capture.patch("/beds/71", {"name": "far"}, bed(71, "far", soil="peat"))
+    capture.patch("/beds/72", {"name": "low"}, bed(72, "low", soil="sand"))
+    assert certain(ask(capture, "GET", "/beds/72")) == bed(72, "south", soil="sand")
+
+
+def test_a_name_that_a_path_gave_is_no_starting_guess():
+    capture = Capture().patch("/tags/old", {"name": "new"}, {"name": "new", "uses": 3})
+    capture.get("/tags", [{"name": "new", "uses": 3}, {"name": "rare", "uses": 1}])
+    assert "/name" not in ask(capture.get("/tags/rare", {"name": "rare", "uses": 1}), "GET", "/tags/old").uncertain

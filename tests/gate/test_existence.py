@@ -1,8 +1,7 @@
 """Only a difference in what exists confirms a delete, or contradicts a write."""
 
 import pytest
-from builder import Capture
-from tolerant.garden import FERN, GONE, IVY, MOSS, ask, bed, certain, garden, plant, shown, started
+from tolerant.garden import FERN, GONE, IVY, MOSS, bed, certain, garden, plant, shown, started
 
 DELETE, UPDATE = "delete_plants_by_id", "patch_plants_by_id"
 REED = plant(1, "reed")
@@ -50,6 +49,16 @@ def test_a_list_of_another_collection_confirms_nothing():
     capture = shown("/beds/72/plants", MOSS, capture=shown("/beds/71/plants", FERN, IVY))
     capture.delete("/beds/71/plants/1").get("/beds/72/plants", [MOSS])
     assert verdict(capture, "delete_beds_plants_by_id") == ("unconfirmed", [])
+
+
+def test_a_read_of_a_neighbour_confirms_nothing():
+    capture = garden(FERN | {"bed_id": 71}, IVY | {"bed_id": 72}, capture=shown("/beds", bed(71, "n"), bed(72, "s")))
+    assert verdict(capture.delete("/plants/1").get("/beds/71", bed(71, "n"))) == ("unconfirmed", [])
+
+
+def test_an_application_may_have_a_status_of_its_own_for_an_absence():
+    capture = garden().get("/plants/99", GONE, 403).delete("/plants/1").get("/plants/1", GONE, 403)
+    assert verdict(capture) == (None, [5])
 
 
 def test_an_entity_that_shows_again_contradicts_its_delete():
@@ -105,6 +114,18 @@ def test_an_entity_that_goes_after_another_ones_write_makes_its_reads_stale_afte
     assert [found["record_ordinal"] for found in capture.load().inspect(estimate=False)["mismatches"]] == [4]
 
 
+def test_an_entity_that_a_list_has_lost_is_not_missed_again():
+    capture = updated().get("/plants", [REED]).get("/plants/2", GONE, 404)
+    assert [found["record_ordinal"] for found in capture.load().inspect(estimate=False)["mismatches"]] == [4]
+
+
+def test_an_entity_that_was_known_to_be_in_doubt_may_go():
+    plants = (FERN | {"bed_id": 71}, IVY | {"bed_id": 71}, MOSS | {"bed_id": 72})
+    capture = garden(*plants, capture=shown("/beds", bed(71, "n"), bed(72, "s"))).delete("/beds/71")
+    capture.get("/beds", [bed(72, "s")]).get("/plants/1", plants[0]).get("/plants/2", GONE, 404)
+    assert capture.load().inspect(estimate=False)["mismatches"] == []
+
+
 def test_a_wrong_value_contradicts_no_write():
     assert verdict(updated().get("/plants/1", plant(1, "REED!")), UPDATE)[0] is None
 
@@ -112,6 +133,7 @@ def test_a_wrong_value_contradicts_no_write():
 def test_an_update_that_only_moves_a_clock_shows_no_effect():
     capture = garden(FERN | {"updated_at": "2025-03-01T08:00:00Z"}, IVY | {"updated_at": "2025-03-02T08:00:00Z"})
     capture.patch("/plants/1", {"title": "fern"}, FERN | {"updated_at": "2026-01-01T00:00:30Z"})
+    capture.patch("/plants/2", {"title": "ivy"}, IVY | {"updated_at": "2026-01-01T00:00:40Z"})
     assert verdict(capture, UPDATE)[0] == "unconfirmed"
 
 
@@ -121,8 +143,3 @@ def test_the_gate_runs_again_without_a_withheld_write():
     capture.patch("/plants/1", {"title": "reed"}, REED).delete("/plants/2").get("/beds/71", bed(71, "north", load=17))
     episode = started(capture, ("PATCH", "/plants/1", {"title": "yew"}))
     assert certain(episode.request("GET", "/beds/71"))["load"] == 40
-
-
-def test_a_list_that_was_wrong_before_any_write_proves_no_absence():
-    capture = Capture().get("/plants", [FERN, IVY]).get("/plants/1", FERN).get("/plants/99", GONE, 404)
-    assert ask(capture.get("/plants", [FERN, IVY, MOSS]).get("/plants", [FERN]), "GET", "/plants/7").stale

@@ -1,7 +1,7 @@
 """What still differs once the entities agree is the fault of the view or the reply, and is in doubt there alone."""
 
 import pytest
-from tolerant.garden import FERN, IVY, MOSS, garden, plant, shown, started
+from tolerant.garden import FERN, GONE, IVY, MOSS, garden, plant, shown, started
 
 RAKE, REED = {"id": 5, "name": "rake"}, plant(1, "reed")
 RENAME, MEND = ("PATCH", "/plants/1", {"title": "dill"}), ("PATCH", "/tools/5", {"name": "fork"})
@@ -76,3 +76,55 @@ def test_a_summary_that_stood_still_after_a_write_is_not_stale_after_it():
     capture = renamed(shed().get("/stats", {"season": "spring"})).get("/stats", {"season": "spring"})
     mended(capture)
     assert [started(capture, call).request("GET", "/stats").stale for call in (RENAME, MEND)] == [False, True]
+
+
+def test_the_write_to_the_very_entity_that_a_list_lost_is_blamed_before_the_types_others():
+    capture = renamed(shed()).put("/plants/2", {"title": "yew"}, plant(2, "yew")).get("/plants", [REED])
+    calls = (RENAME, ("PUT", "/plants/2", {"title": "oak"}))
+    assert [started(capture, call).request("GET", "/plants").stale for call in calls] == [False, True]
+
+
+def test_a_member_that_comes_and_goes_is_blamed_once():
+    capture = mended(shed()).get("/plants", [FERN]).get("/plants", [FERN, IVY]).get("/plants", [FERN, IVY])
+    assert stale_after(capture.patch("/plants/1", {"title": "fig"}, plant(1, "fig")))[0] is False
+
+
+def shuffled(capture, *plants):
+    """The list shows its usual order again before any write, so that this order is the one learned."""
+    return capture.get("/plants", [*plants[::-1]]).get("/plants", [*plants])
+
+
+def test_another_order_makes_a_list_stale_after_the_first_write_that_it_followed():
+    capture = shuffled(renamed(shed()), REED, IVY)
+    assert stale_after(shuffled(mended(capture), REED, IVY)) == [False, True, False]
+
+
+def test_a_write_that_is_not_served_explains_another_order():
+    capture = shuffled(renamed(mended(shed())).post("/weather", {}, None, 302), REED, IVY)
+    assert stale_after(capture) == [False, False, False]
+
+
+def test_a_list_that_was_wrong_before_any_write_is_always_stale_and_proves_no_absence():
+    capture = mended(shuffled(shed(), FERN, IVY).get("/plants/99", GONE, 404))
+    renamed(capture).get("/plants", [REED])
+    assert stale_after(capture) == [True, True, True]
+    assert started(capture).request("GET", "/plants/7").stale
+
+
+def test_a_member_that_appears_with_no_write_at_all_leaves_the_list_certain():
+    capture = renamed(mended(shed())).get("/plants", [REED, IVY]).get("/plants", [REED, IVY, MOSS])
+    assert stale_after(capture) == [False, False, False]
+
+
+def test_a_field_that_one_route_shows_in_its_own_way_is_a_guess_there_after_an_update():
+    capture = shown("/tools", RAKE).get("/plants", [plant(1, "F. (1)"), plant(2, "I. (7)")])
+    renamed(capture.get("/plants/1", FERN).get("/plants/2", IVY))
+    assert started(capture, RENAME).request("GET", "/plants").uncertain in (["/*/title"], ["/0/title"])
+
+
+def test_an_answer_that_the_gate_cannot_reproduce_is_a_guess_at_that_place():
+    capture = garden(FERN | {"mood": "calm"}, IVY | {"mood": "calm"})
+    capture.patch("/plants/1", {"title": "reed"}, REED | {"mood": "calm"}).patch(
+        "/plants/2", {"title": "yew"}, plant(2, "yew")
+    )
+    assert "/mood" in started(capture).request(*RENAME).uncertain

@@ -23,7 +23,6 @@ from statecast.model import Model
 from statecast.model.plans import Plan
 from statecast.model.types import EntityType
 from statecast.model.views import ListView, View
-from statecast.rules.generated import Clock
 from statecast.rules.links import Doubts, Link
 from statecast.state import State
 from statecast.values import Pointer, overlap
@@ -87,9 +86,9 @@ def _has_evidence(plan: Plan, steps: list[Step], is_confirmed: bool) -> bool:
         pointer[0]
         for case in plan.cases
         for pointer, rule in case.rules
-        if any(part.writes and not part.parts() and not isinstance(part, Clock) for part in rule.walk())
+        if any(part.writes and not part.parts() for part in rule.walk())
     }
-    return any(ruled.intersection(changed_fields(step)) for step in steps) or any(case.spawns for case in plan.cases)
+    return any(ruled.intersection(changed_fields(step)) for step in steps)
 
 
 def _with_guesses(tool: str, plan: Plan, found: Audit, moved: Moved) -> Plan:
