@@ -189,6 +189,16 @@ def test_writes_are_a_second_apart_where_changes_are_stamped_by_the_second(tmp_p
     assert any(pauses) == waits
 
 
+def test_what_others_refer_to_is_made_in_the_recorded_state(tmp_path):
+    calls = [*HASTY[:2], ("POST /api/projects", {"name": "Dock", "archived": False}), HASTY[5]]
+    with Tracker() as site:
+        _, out, _ = explored(site, tmp_path, calls, "--max-calls", "120")
+    writes = [record for record in statecast.load(out).capture.records if record.method == "POST" and record.succeeded]
+    archived = {record.answer["id"] for record in writes if record.body.get("archived")}
+    parents = {record.body["projectId"] for record in writes if "projectId" in record.body}
+    assert (bool(archived), bool(parents), archived & parents) == (True, True, set())
+
+
 def test_a_member_named_after_a_kind_refers_to_it_though_the_capture_never_shows_its_value(tmp_path):
     capture = recorded(*FEW)
     capture.post("/api/tasks", {"title": "Tar", "projects": ["Renamed since"]}, {"id": 9, "title": "Tar"})

@@ -46,3 +46,12 @@ def test_an_id_that_a_rejection_quotes_must_name_an_entity_though_no_field_keeps
     episode = capture.load().episode()
     assert episode.request("PATCH", "/notes/2", {"text": "Caulk it", "boardId": 12}).status == 422
     assert list(episode.request("PATCH", "/notes/2", {"text": "Caulk it", "boardId": 7}).uncertain) == []
+
+
+def test_a_member_that_was_only_ever_refused_is_not_surely_forbidden():
+    capture = notes()
+    for number, text in (3, "Sell rope"), (4, "Paint it"):
+        note = {"id": number, "text": text, "pinned": False}
+        capture.post("/notes", {"text": text}, note).get(f"/notes/{number}", note)
+    capture.post("/notes", {"text": "Coil it", "shelf": 5}, {"error": "that shelf is full"}, 422)
+    assert "" in capture.load().episode().request("POST", "/notes", {"text": "Caulk it", "shelf": 6}).uncertain

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statecast.explore.addresses import spelling
 from statecast.explore.examples import PATH, name_of
 from statecast.explore.members import Members, is_name
-from statecast.explore.nouns import Kind
+from statecast.explore.nouns import STATES, Kind, terms
 from statecast.explore.operations import Operation, Reference
 from statecast.explore.things import Context, Thing, World
 from statecast.explore.values import Inventor
@@ -22,6 +22,7 @@ class Draft:
     context: dict[Kind, Thing]
     named: dict[Pointer, list[Thing]] = field(default_factory=dict)
     is_alone: bool = False  # A bulk call names just the one thing.
+    is_plain: bool = False  # Its status and flags are the recorded ones. A closed entity may take no children.
     invented: set[str] = field(default_factory=set)  # Texts by which its entity can be told from all others.
 
     @property
@@ -74,12 +75,13 @@ class Drafter:
         *,
         anew: bool = True,
         alone: bool = False,
+        plain: bool = False,
     ) -> Draft | None:
         """With `members`, or with those of its model. None if it needs something that cannot be had.
 
         A write that can do both makes an entity when `anew`, and otherwise changes the one in `context`.
         """
-        draft = Draft(operation, operation.model.arguments, dict(context), is_alone=alone)
+        draft = Draft(operation, operation.model.arguments, dict(context), is_alone=alone, is_plain=plain)
         wanted = {*(operation.members if members is None else members), *operation.targets}
         for place in (place for place in operation.members if place not in wanted):
             draft.arguments = _without(draft.arguments, place)
@@ -103,7 +105,7 @@ class Drafter:
         operation = draft.operation
         if place == operation.own_place and operation.creates:
             value = self._inventor.like(model or "name", is_name=True)
-        elif place[0] == PATH or ((operation, place) in self.rigid and not is_name(place)):
+        elif place[0] == PATH or self._stays_as_recorded(draft, place, model):
             return model
         elif operation.own_place and operation.members.get(place) == at(operation.model.arguments, operation.own_place):
             return at(draft.arguments, operation.own_place)  # The body repeats the name in the path.
@@ -114,6 +116,10 @@ class Drafter:
         for text in value if isinstance(value, list) else [value]:
             draft.invented |= {text} if isinstance(text, str) and self._inventor.made(text) else set()
         return value
+
+    def _stays_as_recorded(self, draft: Draft, place: Pointer, model: Json) -> bool:
+        is_state = isinstance(model, bool) or not STATES.isdisjoint(terms(name_of(place))[-1:])
+        return (draft.is_plain and is_state) or ((draft.operation, place) in self.rigid and not is_name(place))
 
     def _refer(self, draft: Draft, place: Pointer, reference: Reference, model: Json) -> Json:
         is_many = isinstance(model, list)

@@ -49,7 +49,8 @@ class Experiments:
     def repeat(self, operation: Operation) -> Steps:
         for turn in range(1 if operation.removes else 3):
             if operation.creates:
-                self._subjects.remove(thing for thing in self._create(operation) if not self._drafter.keeps(thing))
+                made = self._create(operation, plain=not turn)
+                self._subjects.remove(thing for thing in made if turn or not self._drafter.keeps(thing))
             if not operation.creates or edits(operation):
                 self._apply(operation, turn)
             yield
@@ -167,8 +168,8 @@ class Experiments:
                 self._try_member(operation, place)
             yield
 
-    def _create(self, operation: Operation, context: Context | None = None) -> list[Thing]:
-        return self._lab.create(self._drafter.draft(operation, context or {}), is_needed=True)
+    def _create(self, operation: Operation, context: Context | None = None, *, plain: bool = True) -> list[Thing]:
+        return self._lab.create(self._drafter.draft(operation, context or {}, plain=plain), is_needed=True)
 
     def _try_create(self, operation: Operation, members: Collection[Pointer] | None = None) -> bool:
         made = self._lab.create(self._drafter.draft(operation, {}, members))

@@ -49,7 +49,7 @@ class Lab:
         self._making.append(kind)
         try:
             for operation in self.drafter.creators(kind)[:2]:
-                if made := self.create(self.drafter.draft(operation, context), is_needed=True):
+                if made := self.create(self.drafter.draft(operation, context, plain=True), is_needed=True):
                     return made[0]
         finally:
             self._making.pop()
@@ -97,7 +97,8 @@ class Lab:
         free = [place for place in operation.members if not (is_name(place) or place in operation.references)]
         loose = {(operation, place) for place in free} - self.drafter.rigid
         self.drafter.rigid |= {pair for pair in loose if name_of(pair[1]) in said} or loose
-        return self.create(self.drafter.draft(operation, draft.context), is_needed=True) if loose else []
+        again = self.drafter.draft(operation, draft.context, plain=draft.is_plain) if loose else None
+        return self.create(again, is_needed=True)
 
     def _try_as_recorded(self, draft: Draft) -> list[Thing]:
         """A first create that is refused is tried with only its names changed, then without each member."""

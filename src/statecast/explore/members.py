@@ -9,7 +9,7 @@ from statecast.explore.operations import Operation, Reference
 from statecast.explore.things import Thing, World
 from statecast.explore.values import Inventor
 from statecast.live.answers import is_key
-from statecast.values import MISSING, Json, Pointer, kind_of, same
+from statecast.values import MISSING, Json, Pointer, kind_of, same, text_of
 from statecast.values.clocks import read_clock
 
 _COMPUTED = frozenset(
@@ -24,19 +24,20 @@ _PAIRS = ("open", "closed"), ("public", "private")
 class Members:
     def __init__(self, operations: Sequence[Operation], world: World, inventor: Inventor) -> None:
         self._operations, self._world, self._inventor = operations, world, inventor
+        self._uses: dict[tuple[Operation, Pointer], Counter[str]] = {}
 
     def value(self, operation: Operation, place: Pointer, model: Json, old: Json = MISSING) -> Json:
         """Another value for a member, and where it can be, not the `old` one."""
         name, random = name_of(place), self._inventor.random
         if isinstance(model, bool):
-            return not old if isinstance(old, bool) else random.random() < 0.5
+            return self._least_used(operation, place, [True, False], model, old)
         if isinstance(model, list):
             known = [element for value in self._seen(operation, name) if isinstance(value, list) for element in value]
             elements = [element for element in [*model, *known] if is_key(element)]
             like = random.choices(elements, k=random.randint(1, 3)) if elements else []
             return list(dict.fromkeys(self.value(operation, place, element) for element in like))
         if choices := self.choices(operation, place, model):
-            return random.choice([choice for choice in choices if not same(choice, old)] or choices)
+            return self._least_used(operation, place, choices, model, old)
         if place[0] == QUERY or self._is_a_fields_name(operation, place, model):
             return model
         if not _ELSEWHERE.isdisjoint(terms(name)[-1:]) and "/" in str(model):
@@ -46,6 +47,13 @@ class Members:
             return model
         model = "https://example.com" if model == "" and not _LINKS.isdisjoint(terms(name)) else model
         return self._inventor.like(model, is_name=is_name(place))
+
+    def _least_used(self, operation: Operation, place: Pointer, choices: list[Json], model: Json, old: Json) -> Json:
+        uses = self._uses.setdefault((operation, place), Counter([text_of(model)]))
+        others = [choice for choice in choices if not same(choice, old)] or choices
+        choice = min(self._inventor.random.sample(others, len(others)), key=lambda choice: uses[text_of(choice)])
+        uses[text_of(choice)] += 1
+        return choice
 
     def choices(self, operation: Operation, place: Pointer, model: Json) -> list[Json]:
         """The values of a member that only takes certain ones. Empty for any other."""

@@ -21,7 +21,8 @@ KEYS = _set("id uid uuid pk")
 HANDLES = _set("name key slug username login identifier code handle sku")
 NAMES = HANDLES | _set("title email label alias subject")
 PEOPLE = _set("owner assignee assigned author creator reporter watcher reviewer member collaborator")
-CHOICES = _set("status state type kind role priority level mode visibility format stage permission currency language")
+STATES = _set("status state stage")
+CHOICES = STATES | _set("type kind role priority level mode visibility format permission currency language")
 ACCESS = _set(
     "auth oauth login logout signin signout session password passwd secret token credential 2fa mfa otp totp "
     "apikey shutdown restart reboot upgrade"

@@ -82,6 +82,7 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
         likely = (family for family in families if family and _fits_the_answer(family, plan, record))
         for constraint, is_sure in _chosen(next(likely, [Repeats(call.path, call.body, call.query)]), record):
             is_sure &= not (isinstance(constraint, Unlike) and constraint.choices)
+            is_sure &= study.strict or not _bans_a_member(constraint)
             if not (study.strict or is_sure or isinstance(constraint, Repeats)) and record.rejected:
                 suspicions.append((constraint, record))
             else:
@@ -92,6 +93,11 @@ def with_constraints(study: Study, route: Route, target: Target, plan: Plan, ite
     if absence is None and plan.addresses and plan.each is None and all(case.kind != "create" for case in plan.cases):
         absence = item_absence if item_absence and not item_absence.succeeded else None
     return replace(plan, constraints=tuple(constraints.values()), absence=absence, suspicions=tuple(suspicions))
+
+
+def _bans_a_member(constraint: Constraint) -> bool:
+    """It may have been only the member's values that were refused."""
+    return isinstance(constraint, Malformed) and constraint.fault == "is sent" and constraint.source[0] == "body"
 
 
 def accepted_attempts(study: Study, tool: str, plan: Plan) -> list[Attempt]:
