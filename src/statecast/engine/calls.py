@@ -15,13 +15,15 @@ from statecast.values import Json
 
 def call_of(route: Route, path: Iterable[str], request: Request | Record) -> Call:
     """`path` holds the parameters' values as the wire spells them."""
+    operation = route.operation.name if route.operation else None
+    if not (request.query or route.headers):
+        return Call(route.tool, list(map(unquote, path)), {}, request.body, {}, operation)
     grouped: dict[str, list[str]] = {}
     for name, value in request.query:
         grouped.setdefault(name, []).append(value)
     query = {name: values[0] if len(set(values)) == 1 else values for name, values in grouped.items()}
     headers = {name: request.headers[name] for name in route.headers.values() if name in request.headers}
-    operation = route.operation.name if route.operation else None
-    return Call(route.tool, [unquote(value) for value in path], query, request.body, headers, operation)
+    return Call(route.tool, list(map(unquote, path)), query, request.body, headers, operation)
 
 
 def recorded_call(route: Route, record: Record) -> Call:
@@ -44,24 +46,21 @@ def call_on(route: Route, request: Request) -> Call:
 def route_for(routes: Iterable[Route], request: Request) -> Route | None:
     """The route that fits a plain request with the most literal text."""
     by_start = _by_start(tuple(routes))
-    fits = [
-        (route, values)
-        for route in by_start.get(_start_of(request.path), by_start[""])
-        if route.method == request.method
-        and (values := match_template(route.template, request.path)) is not None
-        and _is_for(route, request.operation)
-    ]
-    if len(fits) > 1:
-        return min(fits, key=lambda fit: sum(map(len, fit[1])))[0]
-    return fits[0][0] if fits else None
+    method, path, best, fewest = request.method, request.path, None, 0
+    for route in by_start.get((method, _start_of(path))) or by_start.get((method, "")) or ():
+        if (values := match_template(route.template, path)) is not None and _is_for(route, request.operation):
+            taken = len("".join(values))
+            if best is None or taken < fewest:
+                best, fewest = route, taken
+    return best
 
 
 @lru_cache(maxsize=8)
-def _by_start(routes: tuple[Route, ...]) -> dict[str, list[Route]]:
-    """By a path's first segment, the routes that it could fit. Under "" are those for any other."""
-    starts = ["" if "{" in (start := _start_of(route.template)) else start for route in routes]
-    pairs = list(zip(starts, routes, strict=True))
-    return {wanted: [route for start, route in pairs if start in ("", wanted)] for wanted in {"", *starts}}
+def _by_start(routes: tuple[Route, ...]) -> dict[tuple[str, str], list[Route]]:
+    """By a method and a path's first segment, the routes that could fit. Under "" are those for any other segment."""
+    keys = [(route.method, "" if "{" in (start := _start_of(route.template)) else start) for route in routes]
+    pairs = list(zip(keys, routes, strict=True))
+    return {wanted: [route for key, route in pairs if key in (wanted, (wanted[0], ""))] for wanted in set(keys)}
 
 
 def _start_of(path: str) -> str:

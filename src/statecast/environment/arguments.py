@@ -50,7 +50,7 @@ def url_call(route: Route, takes_body: bool, call: Call) -> Call:
             raise Refusal("invalid_argument", f"the capture never sent the query key {quoted(name)}. {advice}")
     if not takes_body and call.body not in (None, "", {}):
         raise Refusal("invalid_argument", "the capture never sent a body on this route. Leave it out.")
-    path = [_text(name, value) for name, value in zip(route.parameters, call.path, strict=True)]
+    path = list(map(_text, route.parameters, call.path))
     return Call(call.tool, path, query, admitted(call.body) if takes_body else None, call.headers, call.operation)
 
 

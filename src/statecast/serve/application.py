@@ -2,8 +2,8 @@
 
 import json
 import re
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import NamedTuple
 from urllib.parse import quote
 
 from starlette.types import Receive, Scope
@@ -31,7 +31,8 @@ _ORIGIN = re.compile(r"(?:https?:)?//[^/?#]*", re.IGNORECASE)
 _LONGEST_GUESSES = 4 * limits.KIB
 
 
-class _Copy(NamedTuple):
+@dataclass(slots=True)
+class _Copy:
     """Where the client reached this copy, and which origins it stands in for."""
 
     origins: tuple[str, ...]
