@@ -158,6 +158,20 @@ def test_a_filtered_write_whose_members_a_guess_decides_is_refused():
         assert refusal(started(capture, SOW), "DELETE", f"/plants?kind={kind}").code == "not_modelled"
 
 
+def test_a_filtered_write_to_an_entity_that_may_be_gone_is_applied_as_a_guess():
+    plants = [
+        plant(1, "fern", kind="herb", bed=71),
+        plant(2, "ivy", kind="vine", bed=72),
+        plant(3, "yew", kind="tree", bed=71),
+    ]
+    capture = shown("/beds", bed(71, "north"), bed(72, "south"), bed(73, "east"), capture=garden(*plants))
+    capture.delete("/beds/73").get("/beds", [bed(71, "north"), bed(72, "south")])
+    capture.get("/plants?kind=herb", plants[:1]).delete("/plants?kind=herb").get("/plants", plants[1:])
+    episode = started(capture, ("DELETE", "/beds/72"))
+    assert episode.request("DELETE", "/plants?kind=vine").uncertain == [""]
+    assert [listed["id"] for listed in certain(episode.request("GET", "/plants"))] == [1, 3]
+
+
 def test_a_guess_survives_a_fork_and_a_saved_state_and_ends_with_a_reset():
     capture = summarised(SUMMARIES["a sum"][0])
     episode, loaded = started(capture, SOW), started(capture)

@@ -274,21 +274,25 @@ def _has_doubtful_members(view: ListView, page: Page, query: Query) -> bool:
     keys = query.sort or (habits.order.keys if habits.order and not view.counts_only else ())
     order = [key.column.pointer for key in keys[:1] if key.column]
     conditions = habits.arrangement(query).conditions
-    return guess_decides(page, view.type, where_of(view.address, page.call), conditions, order)
+    where = where_of(view.address, page.call)
+    stale = (entity for entity in reader.state.guessed(view.type, lambda guess: not guess) if entity.meets(where))
+    if any(all(condition.holds(reader, entity) for condition in conditions) for entity in stale):
+        return True
+    return guess_decides(page, view.type, where, conditions, order)
 
 
 def guess_decides(page: Page, type_: str, where: Where, conditions: Sequence[Condition], order: list[Pointer]) -> bool:
-    """Whether a guess decides which entities meet the conditions, or their order by these fields."""
+    """Whether a guessed value decides which entities meet the conditions, or their order by these fields."""
     reader = page.reader
     doubted = [pointer for pointer in raised(reader.doubts.get(type_, {}), reader.state) if pointer]
     deciding = [*order, *(column.pointer for each in conditions for column in each.columns)]
     if _bears_on(doubted, deciding):
         return True
-    for entity in reader.state.guessed(type_, lambda guess: not guess or _bears_on([guess], deciding)):
+    for entity in reader.state.guessed(type_, lambda guess: bool(guess) and _bears_on([guess], deciding)):
         guesses = [pointer for pointer in entity.uncertain if pointer]
         unsure = [each for each in conditions if _bears_on(guesses, [column.pointer for column in each.columns])]
         may_match = entity.meets(where) and all(each in unsure or each.holds(reader, entity) for each in conditions)
-        if may_match and (entity.is_stale or unsure or (len(page.matched) > 1 and _bears_on(guesses, order))):
+        if may_match and (unsure or (len(page.matched) > 1 and _bears_on(guesses, order))):
             return True
     return False
 
