@@ -128,3 +128,52 @@ def test_an_answer_that_the_gate_cannot_reproduce_is_a_guess_at_that_place():
         "/plants/2", {"title": "yew"}, plant(2, "yew")
     )
     assert "/mood" in started(capture).request(*RENAME).uncertain
+
+
+def test_a_count_that_goes_on_differing_is_not_blamed_on_the_next_write():
+    def beds(count):
+        return [bed(71, "north", plant_count=count), bed(72, "south", plant_count=1)]
+
+    plants = (FERN | {"bed_id": 71}, IVY | {"bed_id": 71}, MOSS | {"bed_id": 72})
+    capture = shown("/beds", *beds(2), capture=shed(*plants))
+    capture.post("/plants", {"title": "rose", "bed_id": 71}, plant(4, "rose", bed_id=71))
+    shown("/beds", *beds(3), capture=capture).post("/plants/import", {}, None, 302)
+    shown("/beds", *beds(8), capture=mended(shown("/beds", *beds(8), capture=capture)))
+    assert mismatches(capture) == []
+    assert certain(started(capture, MEND).request("GET", "/beds")) == beds(2)
+
+
+def test_a_list_that_is_stale_anyway_is_no_evidence():
+    capture = enveloped(total=2).get("/plants?tab=mine", page(IVY, total=1, hint="a"))
+    renamed(capture).get("/plants?tab=mine", page(IVY, total=1, hint="b"))
+    assert mismatches(capture) == []
+
+
+def test_a_list_whose_members_a_guess_decides_is_no_evidence():
+    herb, vine = FERN | {"kind": "herb"}, IVY | {"kind": "vine"}
+    capture = garden(herb, vine).get("/plants?kind=herb", [herb]).get("/plants?kind=vine", [vine])
+    for made in (MOSS | {"kind": "herb"}, plant(4, "rose", kind="vine")):
+        capture.post("/plants", {"title": made["title"]}, made)
+    capture.post("/plants", {"title": "yew"}, {"id": 5}).get("/plants?kind=herb", [herb, MOSS | {"kind": "herb"}])
+    assert mismatches(capture.get("/plants?kind=vine", [vine, plant(4, "rose", kind="vine")])) == []
+
+
+def test_an_entity_that_is_out_of_place_is_blamed_once():
+    capture = shed(FERN, IVY, MOSS).get("/plants?limit=1", [FERN]).get("/plants?limit=2", [FERN, IVY])
+    for write in (renamed, mended):
+        write(capture).get("/plants?limit=1", [IVY]).get("/plants?limit=1", [REED])
+    assert stale_after(capture) == [False, True, False]
+
+
+def test_an_item_that_gains_a_member_beside_it_is_a_guess_there():
+    capture = shown("/tools", RAKE).get("/plants", [FERN, IVY]).get("/plants/1", {"plant": FERN})
+    mended(capture).get("/plants/1", {"plant": FERN, "notice": "frost"})
+    assert "/notice" in started(capture, MEND).request("GET", "/plants/1").uncertain
+
+
+def test_the_answer_about_an_entity_in_doubt_is_no_evidence():
+    plants = [each | {"bed_id": id_, "mood": "calm"} for each, id_ in ((FERN, 71), (IVY, 72))]
+    capture = garden(*plants, capture=shown("/beds", bed(71, "n"), bed(72, "s")))
+    capture.patch("/plants/1", {"title": "reed"}, plants[0] | REED).delete("/beds/72").get("/beds", [bed(71, "n")])
+    capture.patch("/plants/2", {"title": "yew"}, plant(2, "yew", bed_id=72))
+    assert mismatches(capture) == []
