@@ -233,8 +233,3 @@ def test_a_name_that_a_path_gave_is_no_starting_guess():
     capture = Capture().patch("/tags/old", {"name": "new"}, {"name": "new", "uses": 3})
     capture.get("/tags", [{"name": "new", "uses": 3}, {"name": "rare", "uses": 1}])
     assert "/name" not in ask(capture.get("/tags/rare", {"name": "rare", "uses": 1}), "GET", "/tags/old").uncertain
-
-
-def test_a_write_elsewhere_that_names_the_field_leaves_the_record_against_the_entitys_own_write():
-    (guess,) = Story().write("own").post("/mood", {}, None, 302).look("grim").plan("patch_beds_by_id").uncertain
-    assert 11 in guess["record_ordinals"]

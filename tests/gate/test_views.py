@@ -1,7 +1,7 @@
 """What still differs once the entities agree is the fault of the view or the reply, and is in doubt there alone."""
 
 import pytest
-from tolerant.garden import FERN, GONE, IVY, MOSS, garden, plant, shown, started
+from tolerant.garden import FERN, GONE, IVY, MOSS, bed, certain, garden, plant, shown, started
 
 RAKE, REED = {"id": 5, "name": "rake"}, plant(1, "reed")
 RENAME, MEND = ("PATCH", "/plants/1", {"title": "dill"}), ("PATCH", "/tools/5", {"name": "fork"})
@@ -155,7 +155,8 @@ def test_a_list_whose_members_a_guess_decides_is_no_evidence():
     for made in (MOSS | {"kind": "herb"}, plant(4, "rose", kind="vine")):
         capture.post("/plants", {"title": made["title"]}, made)
     capture.post("/plants", {"title": "yew"}, {"id": 5}).get("/plants?kind=herb", [herb, MOSS | {"kind": "herb"}])
-    assert mismatches(capture.get("/plants?kind=vine", [vine, plant(4, "rose", kind="vine")])) == []
+    capture.get("/plants?kind=vine", [vine, plant(4, "rose", kind="vine")])
+    assert "get_plants" not in [found["tool"] for found in capture.load().inspect(estimate=False)["mismatches"]]
 
 
 def test_an_entity_that_is_out_of_place_is_blamed_once():

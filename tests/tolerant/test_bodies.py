@@ -85,3 +85,31 @@ def test_a_value_of_the_wrong_type_is_refused_by_name():
 def test_strict_takes_only_what_was_recorded():
     capture = filled().get("/plants/1", FERN | {"title": "reed"})
     assert refusal(capture.load(strict=True).episode(), "PATCH", "/plants/2", {"note": "x"}).code == "invalid_body"
+
+
+def test_what_a_put_leaves_out_may_have_been_cleared():
+    capture = filled().put("/plants/2", {"title": "yew", "note": "dark"}, IVY | {"title": "yew", "note": "dark"})
+    assert started(capture, ("PUT", "/plants/2", {"title": "oak"})).request("GET", "/plants/2").uncertain == ["/note"]
+
+
+@pytest.mark.parametrize(("sent", "uncertain"), [("yew", []), ("YEW", ["/title"])])
+def test_what_the_create_converts_an_update_probably_does(sent, uncertain):
+    capture = garden(plant(1, "fern"), plant(2, "ivy")).post("/plants", {"title": "Tree Moss"}, plant(3, "tree moss"))
+    answer = ask(capture.patch("/plants/1", {"title": "reed"}, plant(1, "reed")), "PATCH", "/plants/2", {"title": sent})
+    assert (answer.body["title"], answer.uncertain) == ("yew", uncertain)
+
+
+def test_a_reference_that_no_update_was_seen_to_move_takes_its_name_along_as_a_guess():
+    fern, ivy = plant(1, "fern", bed_id=71, bed_name="north"), plant(2, "ivy", bed_id=72, bed_name="south")
+    capture = garden(fern, ivy, capture=shown("/beds", bed(71, "north"), bed(72, "south")))
+    moved = ask(
+        capture.patch("/plants/1", {"title": "reed"}, fern | {"title": "reed"}), "PATCH", "/plants/2", {"bed_id": 71}
+    )
+    assert (moved.body["bed_name"], moved.uncertain) == ("north", ["/bed_id", "/bed_name"])
+
+
+def test_a_status_that_no_update_was_seen_to_set_puts_its_time_in_doubt():
+    fern = plant(1, "fern", state="open", closed_at=None)
+    capture = garden(fern, plant(2, "ivy", state="closed", closed_at="2025-03-01T08:00:00Z"))
+    capture.patch("/plants/1", {"title": "reed"}, fern | {"title": "reed"})
+    assert ask(capture, "PATCH", "/plants/1", {"state": "closed"}).uncertain == ["/closed_at", "/state"]

@@ -117,3 +117,10 @@ def test_a_delete_leaves_other_writes_served_when_it_is_contradicted():
     capture = garden().post("/plants", {"title": "moss"}, MOSS).delete("/plants/1").get("/plants", [FERN, IVY, MOSS])
     assert capture.plan("delete_plants_by_id").reason == "contradicted"
     assert certain(started(capture, SOW).request("GET", "/plants")) == [FERN, IVY, plant(3, "sage")]
+
+
+def test_a_message_about_the_one_recorded_entity_is_a_guess():
+    capture = garden().patch("/plants/1", {"title": "reed"}, {"message": "Renamed fern to reed"})
+    assert ask(capture.get("/plants/1", plant(1, "reed")), "PATCH", "/plants/2", {"title": "oak"}).uncertain == [
+        "/message"
+    ]

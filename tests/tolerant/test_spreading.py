@@ -193,3 +193,8 @@ def test_a_grader_ignores_a_guess_and_what_is_made_of_it_and_nothing_else(field,
     (sage,) = (entity for entity in state["entities"] if entity["fields"].get("title") == "sage")
     sage["fields"][field] = value
     assert task.grade(state).passed == passed
+
+
+def test_an_array_of_values_that_holds_a_guess_is_one():
+    capture = summarised(lambda plants: {"plant_heights": [each["height"] for each in plants]})
+    assert started(capture, SOW).request("GET", "/beds/71").uncertain in (["/plant_heights"], ["/plant_heights/*"])

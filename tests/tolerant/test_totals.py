@@ -77,3 +77,23 @@ def test_a_summary_page_is_not_left_as_it_was():
     )
     read = started(capture, ("POST", "/plants", {"title": "sage"})).request("GET", "/stats")
     assert read.stale or read.uncertain == ["/plants"] or read.body["plants"] == 3
+
+
+def test_an_average_that_no_record_tested_is_not_left_as_it_was():
+    fern, ivy = plant(1, "fern", bed_id=71, height=4), plant(2, "ivy", bed_id=71, height=9)
+    beds = shown("/beds", bed(71, "north", avg_height=6.5), bed(72, "south", avg_height=0))
+    capture = garden(fern, ivy, capture=beds).patch("/plants/1", {"height": 5}, fern | {"height": 5})
+    assert started(capture, ("PATCH", "/plants/2", {"height": 50})).request("GET", "/beds").uncertain == [
+        "/0/avg_height"
+    ]
+
+
+def test_a_sum_beside_a_list_that_no_record_tested_is_not_left_as_it_was():
+    listed = {"items": [plant(1, "fern", height=4), plant(2, "ivy", height=9)], "height_sum": 13}
+    capture = (
+        Capture().get("/plants", listed).post("/plants", {"title": "moss", "height": 3}, plant(3, "moss", height=3))
+    )
+    episode = started(capture)
+    assert certain(episode.request("GET", "/plants")) == listed
+    episode.request("POST", "/plants", {"title": "sage", "height": 5})
+    assert episode.request("GET", "/plants").uncertain == ["/height_sum"]

@@ -44,7 +44,7 @@ def presumed_causes(study: Study, model: Model, chronicle: Chronicle) -> Moved:
                     is_count = bool(links) and said <= priors.COUNTING_WORDS
                     is_moved = derivation is None and (is_count or _is_named(noun, said, bool(links)))
                 is_conditional = bool(said - noun - priors.COUNTING_WORDS)
-                if derivation is None and links and said & priors.COUNTING_WORDS:
+                if derivation is None and links and said & (priors.COUNTING_WORDS | priors.AGGREGATE_WORDS):
                     is_moved |= _counts_by_a_field(study.subjects[source], said)
                 for cause in _causes(model, tools, links, place, is_conditional) if is_moved else ():
                     # A count that stood still clears a write only if that write would have been counted in it.
@@ -70,7 +70,7 @@ def _is_named(noun: frozenset[str], said: frozenset[str], is_linked: bool) -> bo
 
 def _counts_by_a_field(source: Subject, said: frozenset[str]) -> bool:
     """Whether a number is named after a field of the entities that refer to its own, as `pinned_count` may be."""
-    about = said - priors.COUNTING_WORDS
+    about = said - priors.COUNTING_WORDS - priors.AGGREGATE_WORDS
     return bool(about) and any(names.core(name) == about for name in source.names)
 
 

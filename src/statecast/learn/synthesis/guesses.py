@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.observe.steps import UNKNOWN
 from statecast.learn.synthesis.proposals.field import Closeness, Field
 from statecast.learn.synthesis.proposals.made_up import clock_of, token_like
@@ -113,7 +113,9 @@ def _is_particular(field: Field, value: Json) -> bool:
         inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         return any(_is_particular(field, member) for member in inner)
     own = (text for _, text in nodes(field.facts.fields, 2) if isinstance(text, str) and len(text) > 7)
-    return looks_random(value) or bool(read_clock(value)) or (field.in_answer and any(text in value for text in own))
+    labels = (label for name in priors.LABELS if isinstance(label := at(field.facts.fields, (name,)), str) and label)
+    repeats = any(text in value for text in own) or any(has_token(value, label) for label in labels)
+    return looks_random(value) or bool(read_clock(value)) or (field.in_answer and repeats)
 
 
 def _holds_anothers_text(field: Field, rule: Template) -> bool:

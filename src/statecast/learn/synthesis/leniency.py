@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from statecast.capture.secrets.placeholders import looks_replaced
-from statecast.learn import names
+from statecast.learn import names, priors
 from statecast.learn.study import Study, Subject
 from statecast.learn.synthesis.documents import ANY_KIND
 from statecast.learn.synthesis.members import unguarded
@@ -18,11 +18,13 @@ from statecast.learn.typical import is_blank, typical
 from statecast.model.plans import Case, FieldRules, Member, Plan
 from statecast.model.types import split_view_field
 from statecast.rules.facts import Rule, Source
-from statecast.rules.fields import Constant, IfSent, Keep, Take
+from statecast.rules.fields import CONVERSIONS, Constant, Convert, IfSent, Keep, Take
 from statecast.rules.generated import Generated
-from statecast.rules.guesses import Guess
+from statecast.rules.guesses import Contested, Guess
 from statecast.rules.links import Copy, Embed, Follow
 from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
+from statecast.values.clocks import read_clock
+from statecast.values.words import stems
 
 
 def lenient(study: Study, plans: dict[str, Plan]) -> dict[str, Plan]:
@@ -30,7 +32,7 @@ def lenient(study: Study, plans: dict[str, Plan]) -> dict[str, Plan]:
     for tool, plan in plans.items():
         siblings = [case for other in plans.values() if other.type == plan.type for case in other.cases]
         is_plain = not (plan.batch or (study.targets[tool].is_action and not _sets_fields(plan)))
-        cases = (_eased(study, plan, case, siblings if is_plain else None) for case in plan.cases)
+        cases = (_eased(study, tool, plan, case, siblings if is_plain else None) for case in plan.cases)
         eased[tool] = replace(plan, cases=tuple(cases))
     return eased
 
@@ -41,7 +43,7 @@ def _sets_fields(plan: Plan) -> bool:
     return sum(isinstance(rule, IfSent) and rule.source[-1] == pointer[-1] for pointer, rule in rules) > 1
 
 
-def _eased(study: Study, plan: Plan, case: Case, siblings: list[Case] | None) -> Case:
+def _eased(study: Study, tool: str, plan: Plan, case: Case, siblings: list[Case] | None) -> Case:
     subject = study.subjects[plan.type]
     if subject.seen.draft.is_document:
         return replace(case, members={source: _optional(member) for source, member in case.members.items()})
@@ -54,6 +56,9 @@ def _eased(study: Study, plan: Plan, case: Case, siblings: list[Case] | None) ->
     omissible = {source for source, member in members.items() if not member.required}
     rules = [(place, _with_default(study, subject, case, place, rule, omissible)) for place, rule in case.rules]
     rules = [(pointer, _with_copy(study, subject, pointer, rule)) for pointer, rule in rules]
+    if any(step.route.tool == tool and step.route.method == "PUT" for step in subject.steps):
+        rules = [(pointer, _perhaps_cleared(pointer, rule, members)) for pointer, rule in rules]
+    rules = [(pointer, _perhaps_converted(subject, tool, pointer, rule, siblings or [])) for pointer, rule in rules]
     case = replace(case, members=members, rules=tuple(rules))
     if siblings is None or case.kind == "delete":
         return case
@@ -61,6 +66,8 @@ def _eased(study: Study, plan: Plan, case: Case, siblings: list[Case] | None) ->
     for source, member in (pair for sibling in siblings for pair in _lent(subject, sibling, case)):
         spare[source] = member
         members.setdefault(source, member)
+    spare = {source: _with_followers(study, subject, case, member) for source, member in spare.items()}
+    members |= {source: spare[source] for source in spare if source in members and members[source].effect}
     for source, member in spare.items():
         known = members.get(source)
         if known and (known.only is not None or known.resent is not None):
@@ -93,6 +100,46 @@ def _with_copy(study: Study, subject: Subject, pointer: Pointer, rule: Rule) -> 
         moves = (*rule.source[:-1], *copy.link.field)
         return replace(rule, otherwise=IfSent(moves, Guess(copy), rule.otherwise))
     return rule
+
+
+def _perhaps_cleared(pointer: Pointer, rule: Rule, members: dict[Source, Member]) -> Rule:
+    """A PUT may replace the whole entity, and no recorded one left this member out."""
+    if isinstance(rule, IfSent) and rule.otherwise == Keep(pointer) and rule.source in members:
+        return replace(rule, otherwise=Guess(rule.otherwise)) if members[rule.source].expected else rule
+    return rule
+
+
+def _perhaps_converted(subject: Subject, tool: str, pointer: Pointer, rule: Rule, siblings: list[Case]) -> Rule:
+    """Where another write converts a field, as to lower case, this one's values may have needed no converting."""
+    if not (isinstance(rule, IfSent) and type(rule.then) is Take):
+        return rule
+    theirs = (part for case in siblings for place, other in case.rules if place == pointer for part in other.walk())
+    if conversion := next((part.conversion for part in theirs if isinstance(part, Convert)), None):
+        sent = (step.call.get(rule.source) for step in subject.steps if step.route.tool == tool)
+        if all(value is MISSING or CONVERSIONS[conversion](value) == value for value in sent):
+            return replace(rule, then=Contested(Convert(rule.source, conversion), (rule.then,)))
+    return rule
+
+
+def _with_followers(study: Study, subject: Subject, case: Case, member: Member) -> Member:
+    """A guessed effect takes along the name that goes with a reference, and the time that goes with a status."""
+    written = [pointer for pointer, _ in member.effect]
+    sets_status = any(stems(str(pointer[0])) & priors.STATUS_WORDS for pointer in written)
+    sets_reference = any(link.field in written for link in study.links_from(subject.name))
+    followers: list[tuple[Pointer, Rule]] = []
+    for name in sorted(subject.names) if sets_status or sets_reference else ():
+        if (name,) in written or name in subject.derived:
+            continue
+        if sets_reference and (copy := copied_from(study, subject, (name,))) and copy.link.field in written:
+            followers.append(((name,), Guess(copy)))
+        elif sets_status and case.kind == "update" and _is_sometimes_a_time(subject, name):
+            followers.append(((name,), Guess(Keep((name,)))))
+    return replace(member, effect=(*member.effect, *followers))
+
+
+def _is_sometimes_a_time(subject: Subject, name: str) -> bool:
+    held = [version.entity.fields.get(name) for version in subject.versions[: priors.COLUMN_SAMPLES]]
+    return None in held and any(map(read_clock, held)) and bool(stems(name) & priors.ENDING_WORDS)
 
 
 def copied_from(study: Study, subject: Subject, pointer: Pointer) -> Follow | None:

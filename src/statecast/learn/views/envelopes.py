@@ -120,8 +120,10 @@ def _envelope(
         if measure := next((each for each in candidates if _fits(each, values, pages)), None):
             measures.append((member, measure))
             minted.update([member] if isinstance(measure, NextCursor) else [])
-        elif _are_same(values):
+        elif _are_same(values) and not _is_untested_aggregate(member, values[0], columns):
             paging += [member] if len(uncut) == len(pages) and stems(str(member[-1])) & priors.NEXT_WORDS else []
+        elif _are_same(values):
+            uncertain.append(member)
         elif is_minted(member, values):
             minted.add(member)
         elif uncut and _are_same([shown[trial].get(member, MISSING) for trial in uncut]):
@@ -130,6 +132,14 @@ def _envelope(
             uncertain.append(member)
     omits = any(at(trial.record.answer, place.pointer_in(trial.record)) is MISSING for trial in pages)
     return Envelope([*uncut, *pages][0].record, (), tuple(measures), None, tuple(uncertain), tuple(paging), omits)
+
+
+def _is_untested_aggregate(member: Pointer, value: Json, columns: Mapping[Column, str]) -> bool:
+    """A number that is named after one of the entities' own, as `total_hours` is, will not stay as it was."""
+    said = stems(" ".join(map(str, member)))
+    if kind_of(value) != "number" or not said & (priors.AGGREGATE_WORDS | {"total"}):
+        return False
+    return any(kind == "number" and set() < stems(str(column.pointer[-1])) < said for column, kind in columns.items())
 
 
 def _are_same(values: list[Json]) -> bool:
