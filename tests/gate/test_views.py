@@ -178,3 +178,17 @@ def test_the_answer_about_an_entity_in_doubt_is_no_evidence():
     capture.patch("/plants/1", {"title": "reed"}, plants[0] | REED).delete("/beds/72").get("/beds", [bed(71, "n")])
     capture.patch("/plants/2", {"title": "yew"}, plant(2, "yew", bed_id=72))
     assert mismatches(capture) == []
+
+
+def test_a_page_that_lacks_an_entity_does_not_make_the_gate_forget_it():
+    capture = shown("/tools", RAKE).get("/plants", [FERN, IVY, MOSS]).get("/plants/1", FERN | {"mood": "calm"})
+    renamed(capture.get("/plants?limit=1", [FERN]).get("/plants?limit=2", [FERN, IVY]))
+    mended(capture.get("/plants/1", REED | {"mood": "calm"})).get("/plants?limit=1", [IVY])
+    capture.get("/plants?limit=1", [REED]).get("/plants/1", REED | {"mood": "grim"})
+    assert started(capture, MEND).request("GET", "/plants/1").uncertain == ["/mood"]
+
+
+def test_an_item_that_is_answered_in_another_form_after_a_write_is_a_guess_after_it():
+    capture = shown("/tools", RAKE).get("/plants", [FERN, IVY]).get("/plants/1", {"plant": FERN})
+    mended(capture.get("/plants/2", {"plant": IVY})).get("/plants/1", {"maintenance": True})
+    assert "/plant" in started(capture, MEND).request("GET", "/plants/1").uncertain
