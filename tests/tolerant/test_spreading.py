@@ -198,3 +198,25 @@ def test_a_grader_ignores_a_guess_and_what_is_made_of_it_and_nothing_else(field,
 def test_an_array_of_values_that_holds_a_guess_is_one():
     capture = summarised(lambda plants: {"plant_heights": [each["height"] for each in plants]})
     assert started(capture, SOW).request("GET", "/beds/71").uncertain in (["/plant_heights"], ["/plant_heights/*"])
+
+
+def test_an_expansion_of_a_guessed_reference_is_a_guess():
+    capture = (
+        plain().get("/plants/1?_expand=bed", FERN | {"bed": NORTH}).get("/plants/2?_expand=bed", IVY | {"bed": SOUTH})
+    )
+    for made in (ROSE, YEW):
+        capture.post("/plants", {"title": made["title"]}, made)
+    episode = started(capture, ("POST", "/plants", {"title": "sage"}))
+    assert "/bed" in episode.request("GET", "/plants/4?_expand=bed").uncertain
+
+
+def test_the_guessed_handles_that_a_neighbour_lists_are_guesses():
+    codes = {1: "oak", 2: "ash", 3: "elm", 4: "fir", 5: "box"}
+    coded = [
+        plant(each["id"], each["title"], bed_id=each["bed_id"], code=codes[each["id"]]) for each in (*PLANTS, ROSE, YEW)
+    ]
+    beds = shown("/beds", NORTH | {"plants": ["oak", "elm"]}, SOUTH | {"plants": ["ash"]})
+    capture = garden(*coded[:3], capture=beds)
+    for made in coded[3:]:
+        capture.post("/plants", {"title": made["title"], "bed_id": made["bed_id"]}, made)
+    assert started(capture, SOW).request("GET", "/beds/71").uncertain == ["/plants/*"]
