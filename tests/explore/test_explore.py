@@ -138,6 +138,23 @@ def test_a_write_that_can_only_touch_others_data_or_its_own_access_is_not_sent(t
     assert (status, site.writes, "not explored" in said) == (0, [], True)
 
 
+@pytest.mark.parametrize("others", [["Mill"], [3], "Mill"])
+def test_a_bulk_call_never_names_others_data_in_a_member_that_is_not_understood(tmp_path, others):
+    def bulk(handler):
+        steps = json.loads(handler.data)["steps"]
+        sent_along.append(steps[1]["entities"])
+        return handler.send(200 if steps[1]["entities"] == others else 400, {})
+
+    sent_along, capture = [], recorded(*FEW[:2])
+    steps = [{"action": "update", "entities": [{"name": "Dock"}]}, {"action": "delete", "entities": others}]
+    capture.patch("/api/projects", {"steps": steps}, {})
+    with Tracker(at("PATCH /api/projects", bulk)) as site:
+        explored(site, tmp_path, capture, "--max-calls", "80")
+    named = {name for value in sent_along for name in (value if isinstance(value, list) else [value])}
+    assert "POST /api/projects" in site.writes
+    assert named.isdisjoint({1, 2, 3, "Harbour", "Atlas", "Mill"})
+
+
 def test_an_entity_that_a_create_only_found_is_not_its_own(tmp_path):
     with Tracker(at("POST /api/projects", lambda handler: handler.send(200, {"id": 3, "name": "Mill"}))) as site:
         explored(site, tmp_path, FEW)

@@ -176,7 +176,9 @@ class Drafter:
 
 
 def _among(draft: Draft, kind: Kind) -> Context:
-    return {thing.kind: thing for thing in draft.parents if thing.kind != kind and kind not in thing.parents}
+    """What a thing of this kind must lie under: a new task's milestone is one of the project that the task names."""
+    around = [*(draft.context.values() if draft.operation.creates else ()), *draft.parents]
+    return {thing.kind: thing for thing in around if thing.kind != kind and kind not in thing.parents}
 
 
 def _without(arguments: Json, place: Pointer) -> Json:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from statecast.capture.record import blank_template
 from statecast.explore.addresses import addressed, is_same
 from statecast.explore.drafts import Draft, Drafter
-from statecast.explore.examples import BODY, PATH, name_of
+from statecast.explore.examples import BODY, PATH, members_of, name_of
 from statecast.explore.members import Members, is_name
 from statecast.explore.nouns import CHANGED, Kind, terms
 from statecast.explore.operations import Operation
@@ -184,8 +184,24 @@ class Lab:
     def _may_change(self, draft: Draft) -> bool:
         if not draft.targets or not all(thing.is_own for thing in draft.targets):
             return False
+        if self._mentions_others(draft):
+            return False
         named = [(place, thing) for place in draft.operation.path_places for thing in draft.named.get(place, ())]
         return all(thing.is_gone or self._is_at(draft, *pair) for pair in named if (thing := pair[1]) in draft.targets)
+
+    def _mentions_others(self, draft: Draft) -> bool:
+        """A call on a whole collection may act on whatever it names, also in a member that is not understood."""
+        operation = draft.operation
+        if operation.own_place:
+            return False
+        mentioned: set[str] = set()
+        for place, value in members_of(draft.arguments).items():
+            if place not in draft.named and isinstance(value, list | str):  # A lone number is taken for a quantity.
+                mentioned.update(map(text_of, value if isinstance(value, list) else [value]))
+        parents = {thing.kind: thing for thing in draft.parents}
+        others = (other for other in self._world.of(operation.kind, own=False) if other.fits(parents))
+        keys = (text_of(other.value(name)) for other in others for name in keys_of(other.fields, other.kind))
+        return not mentioned.isdisjoint(keys)
 
     def _is_at(self, draft: Draft, place: Pointer, thing: Thing) -> bool:
         """Whether the path, as far as this place, leads to this thing and not to somebody else's of the same number."""
