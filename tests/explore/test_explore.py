@@ -216,6 +216,25 @@ def test_what_others_refer_to_is_made_in_the_recorded_state(tmp_path):
     assert (bool(archived), bool(parents), archived & parents) == (True, True, set())
 
 
+def test_the_references_of_a_create_lie_under_one_parent(tmp_path):
+    def answer(handler):
+        body = json.loads(handler.data or "{}")
+        if found := re.fullmatch(r"POST /api/projects/(\d+)/tasks", handler.call):
+            return handler.send(*handler.server.answer("POST", "/api/tasks", body | {"projectId": int(found[1])}))
+        if handler.call == "POST /api/notes":
+            task = handler.server.tables["tasks"].get(str(body.get("taskId")), {})
+            agreeing.append(task.get("projectId") == body.get("projectId"))
+            return handler.send(201, body | {"id": len(agreeing)})
+        return None
+
+    agreeing, capture = [], recorded(*HASTY[:2], FEW[1])
+    capture.post("/api/projects/4/tasks", {"title": "Tar it"}, {"id": 5, "title": "Tar it", "projectId": 4})
+    note = {"title": "Rain", "projectId": 4, "taskId": 5}
+    with Tracker(answer) as site:
+        explored(site, tmp_path, capture.post("/api/notes", note, note | {"id": 1}), "--max-calls", "200")
+    assert agreeing[:3] == [True] * 3
+
+
 def test_a_member_named_after_a_kind_refers_to_it_though_the_capture_never_shows_its_value(tmp_path):
     capture = recorded(*FEW)
     capture.post("/api/tasks", {"title": "Tar", "projects": ["Renamed since"]}, {"id": 9, "title": "Tar"})

@@ -8,7 +8,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from fidelity.recordings import CAPTURES, FIRST, GRAPHQL, INVENTED, LATER, SEEN_BEFORE, THIN, recording, stored
+from fidelity.recordings import CAPTURES, FIRST, GRAPHQL, INVENTED, LATER, SEEN_BEFORE, THIN, has_cut, recording, stored
 from fidelity.scoring import PROGRAM, probe, shares, tally
 
 PAGE = CAPTURES.parent / "docs" / "fidelity.md"
@@ -51,6 +51,10 @@ class Run(NamedTuple):
     @property
     def rules(self):
         return RULES / f"{self.name}.py"
+
+    def before(self, application):
+        """The same application without the aid."""
+        return Run(f"{application}_cut" if has_cut(self.name) else application)
 
     def is_possible(self):
         return self.name in stored() and (self.rules.exists() or not self.with_rules)
@@ -107,7 +111,7 @@ def plain_table(scores):
 def aided_table(aided, scores):
     rows = []
     for title, runs in aided.items():
-        before = percentages(total(scores, map(Run, runs)), ["usable"])
+        before = percentages(total(scores, [run.before(name) for name, run in runs.items()]), ["usable"])
         rows.append([title, ", ".join(runs), *before, *percentages(total(scores, runs.values()))])
     return table(["Aid", "Applications"], ["before", *COLUMNS], rows) if rows else "None is stored."
 
@@ -136,6 +140,7 @@ def write():
     aided = aided_runs()
     runs = [run for row in aided.values() for run in row.values()]  # First, so that a broken rules file shows early.
     runs += [Run(name) for names in GROUPS.values() for name in names]
+    runs += {run.before(name) for row in aided.values() for name, run in row.items()} - set(runs)
     print(f"Scoring {len(runs)} copies.", flush=True)
     scores = measured(Run.score, runs)
     estimates = [

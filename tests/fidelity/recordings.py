@@ -27,6 +27,13 @@ SEEN_BEFORE = sorted(path.stem for path in (Path(__file__).parent / "recipes").g
 INVENTED = ["kilnroom", "seedbank"]
 
 
+def has_cut(name):
+    if name not in stored():
+        return False
+    with tarfile.open(CORPUS / f"{name}.tar.xz") as archive:
+        return f"{name}/{CUT}" in archive.getnames()
+
+
 def stored():
     return sorted(path.name.removesuffix(".tar.xz") for path in CORPUS.glob("*.tar.xz"))
 
@@ -46,6 +53,12 @@ def recording(name):
         har = json.loads((folder / "capture.har").read_bytes())
         har["log"]["entries"] = thinned(har["log"]["entries"], thinning, seed=whole)
         (folder / "capture.har").write_text(json.dumps(har))
+        return folder
+    if name.endswith("_cut"):
+        whole = name.removesuffix("_cut")
+        shutil.copytree(recording(whole), folder)
+        with tarfile.open(CORPUS / f"{whole}_explored.tar.xz") as archive:
+            (folder / "capture.har").write_bytes(archive.extractfile(f"{whole}_explored/{CUT}").read())
         return folder
     with tarfile.open(CORPUS / f"{name}.tar.xz") as archive:
         folder.mkdir()

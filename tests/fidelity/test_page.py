@@ -4,6 +4,7 @@ from collections import Counter
 from fidelity import page, recordings
 from fidelity.page import Run
 from fidelity.recordings import THIN, recording, stored
+from fidelity.steps import steps_in
 
 
 def test_every_stored_recording_is_in_a_row():
@@ -38,6 +39,13 @@ def test_an_aided_row_stands_beside_the_plain_score_of_the_same_applications():
     usable = {"a": 2, "b": 3, "c": 10, "a_live": 8, "b_live": 10}
     scores = {Run(name): Counter(steps=10, usable=count) for name, count in usable.items()}
     assert page.aided_table(aided, scores).splitlines()[-1].startswith("|Aid|a, b|25.0%|90.0%|")
+
+
+def test_an_explored_capture_is_compared_with_the_cut_one_that_it_started_from():
+    before = Run("kinto_explored").before("kinto")
+    cut, whole = recording(before.name), recording("kinto")
+    assert (cut / "probe.har").read_bytes() == (whole / "probe.har").read_bytes()
+    assert len(steps_in(cut / "capture.har")) < len(steps_in(whole / "capture.har"))
 
 
 def test_an_estimate_that_is_absent_or_over_fifteen_points_off_is_a_miss():
