@@ -68,6 +68,12 @@ def test_an_unknown_member_is_dropped_and_makes_the_outcome_a_guess():
     assert (made.body, made.uncertain) == ({"id": 3, **FORM, "hardy": False}, [""])
 
 
+@pytest.mark.parametrize(("scent", "stale"), [("sweet", True), (None, False)])
+def test_an_entity_is_stale_after_a_value_was_dropped_that_the_application_may_keep(scent, stale):
+    episode = started(filled(), ("PATCH", "/plants/2", {"title": "yew", "scent": scent}))
+    assert [episode.request("GET", f"/plants/{id_}").stale for id_ in (1, 2)] == [False, stale]
+
+
 def test_an_entity_may_be_sent_back_whole_with_one_change():
     assert ask(filled(), "PATCH", "/plants/2", IVY | {"title": "yew"}).body == IVY | {"title": "yew"}
 

@@ -21,12 +21,13 @@ def member_name(source: Source) -> str:
 class Admission:
     """One call's members. Raises Refusal."""
 
-    __slots__ = ("before", "case", "effects", "is_sure", "strict")
+    __slots__ = ("before", "case", "drops_a_value", "effects", "is_sure", "strict")
 
     def __init__(self, case: Case, call: Call, before: Json, strict: bool) -> None:
         self.case, self.before, self.strict = case, before, strict
         self.effects: FieldRules = ()
         self.is_sure = True
+        self.drops_a_value = False  # Whether the body has an unknown member, which the application may keep.
         for name, value in call.query.items():
             self._admit(("query", name), value)
         sent = self._admit_body(call.body)
@@ -65,6 +66,7 @@ class Admission:
                 raise Refusal("invalid_body", f"{quoted(member_name(source))} must be an object. {_accepted(case)}")
             return sum([self._admit((*source, name), inner) for name, inner in value.items()])
         self._doubt(source, f"is not accepted. {_accepted(case)}")
+        self.drops_a_value |= source[0] == "body" and value not in (None, "", [], {})
         return 0
 
     def _check(self, source: Source, member: Member, value: Json) -> None:

@@ -177,8 +177,9 @@ def _apply(transaction: Transaction, plan: Plan, call: Call, held: Entity | None
         entity = transaction.update(held, facts, admitted.rules)
     else:
         transaction.delete(entity := held, facts)
-    if case.kind != "delete" and (is_suspect or case.disturbs):
-        for pointer in [()] * is_suspect + [pointer for link, pointer in case.disturbs if link is None]:
+    is_in_doubt = is_suspect or admitted.drops_a_value
+    if case.kind != "delete" and (is_in_doubt or case.disturbs):
+        for pointer in [()] * is_in_doubt + [pointer for link, pointer in case.disturbs if link is None]:
             entity = transaction.doubt(entity, pointer)
     if also := plan.also:
         if not (other := locate(transaction.state, also.type, also.addresses, call)):
