@@ -99,6 +99,15 @@ def test_it_adds_the_operations_and_members_that_a_capture_lacks(tmp_path):
     assert any("budget" in body for _, body in sent(out) if body)
 
 
+@pytest.mark.parametrize("media_type", ["Application/JSON", "application/x-www-form-urlencoded; charset=utf-8"])
+def test_a_media_type_counts_in_any_case_and_with_a_charset(tmp_path, media_type):
+    body = {"content": {media_type: {"schema": {"properties": {"name": {"type": "string"}}}}}}
+    document = {"openapi": "3.1.0", "paths": {"/api/projects": {"get": {}, "post": {"requestBody": body}}}}
+    with Tracker() as site:
+        with_document(site, tmp_path, json.dumps(document), None, "--max-calls", "14")
+    assert "POST /api/projects" in site.seen
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("text", [json.dumps(SWAGGER, indent="\t"), yaml.dump(SWAGGER)], ids=["json", "yaml"])
 def test_swagger_is_read_however_it_was_saved(tmp_path, text, encoding):

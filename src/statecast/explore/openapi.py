@@ -82,7 +82,7 @@ def _example(method: str, template: str, operation: Mapping[str, Any], parameter
     responses = operation.get("responses", {})
     status = min((code for code in responses if re.fullmatch(r"2\d\d", code)), default="200")
     response = responses.get(status) or {}
-    shown = _of_json(response.get("content", {})) or (None, response.get("schema"))
+    shown = _of_json(_content(response)) or (None, response.get("schema"))
     is_file = "content" in response and response["content"] and not shown[0]
     if media_type is None or (method == "GET" and is_file):
         return
@@ -112,7 +112,7 @@ def _example(method: str, template: str, operation: Mapping[str, Any], parameter
 
 def _request(operation: Mapping[str, Any], parameters: list[Any]) -> tuple[str | None, Any]:
     """The body's media type, which is None for one that cannot be made up, and its schema."""
-    if content := operation.get("requestBody", {}).get("content"):
+    if content := _content(operation.get("requestBody", {})):
         return _of_json(content) or ((FORM, content[FORM].get("schema", {})) if FORM in content else (None, None))
     if fields := [parameter for parameter in parameters if parameter["in"] == "formData"]:
         schema = {
@@ -121,6 +121,11 @@ def _request(operation: Mapping[str, Any], parameters: list[Any]) -> tuple[str |
         }
         return None if any(field.get("type") == "file" for field in fields) else FORM, schema
     return "", next((parameter["schema"] for parameter in parameters if parameter["in"] == "body"), None)
+
+
+def _content(message: Mapping[str, Any]) -> dict[str, Any]:
+    """Descriptions by bare media type: a document may write one in any case, and with a charset."""
+    return {name.partition(";")[0].strip().lower(): described for name, described in message.get("content", {}).items()}
 
 
 def _of_json(content: Mapping[str, Any]) -> tuple[str, Any] | None:
