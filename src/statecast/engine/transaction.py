@@ -90,7 +90,7 @@ class Transaction:
                 continue
             self._swap(change._replace(old=gone))
             for link in self.model.types[gone.type].incoming:
-                for dependent in link.dependents(self.state, gone):
+                for dependent in effort.paced(link.dependents(self.state, gone)):
                     if (policy := self.model.on_delete.get(link)) == "cascade":
                         doomed.append(Change(dependent, None))
                     elif policy == "clear":

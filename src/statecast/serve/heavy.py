@@ -7,6 +7,7 @@ That one pauses while a new request is served, since the loop would else wait fo
 """
 
 import gc
+import platform
 import sys
 import threading
 import weakref
@@ -36,6 +37,7 @@ _BRIEF = 512 * limits.KIB  # The entities that work on the loop may handle.
 _LONGEST_PAUSE = 0.02  # Seconds that a thread waits for one request, which may turn out to be slow itself.
 _MANY_KEYS = 2048  # Fewer are freed in one step.
 _THREADS = 8  # Each may hold a large state in the making.
+_M_MXFAST = 1  # As in malloc.h.
 
 
 class Overrun(BaseException):
@@ -173,6 +175,11 @@ class _Job:
 @cache
 def _threads() -> anyio.CapacityLimiter:
     sys.setswitchinterval(0.0002)  # The loop waits this long for the interpreter's lock after each system call.
+    if platform.libc_ver()[0] == "glibc":
+        import ctypes  # Here, to keep it out of the launch.
+
+        # By default glibc puts off merging the small blocks of a freed state, then merges all in one long step.
+        ctypes.CDLL(None).mallopt(_M_MXFAST, 0)
     return anyio.CapacityLimiter(_THREADS)
 
 

@@ -277,9 +277,13 @@ class State:
         """From the journal, each once and oldest first."""
         if (count := len(self.journal) - len(earlier.journal)) == 1:
             return islice(self.journal, 1)
-        newest_first = list(islice(effort.paced(self.journal), count))
-        effort.free_later(newest_first)
-        return effort.paced(dict.fromkeys(effort.paced(reversed(newest_first))))
+        tails, rest = [], self.journal
+        for _ in effort.paced(range(count)):
+            tails.append(rest)
+            rest = rest.drop_first()
+        tails.reverse()
+        effort.free_later(tails)  # Held by every tail, a long journal is freed link by link and not in one step.
+        return effort.paced(dict.fromkeys(next(iter(tail)) for tail in effort.paced(tails)))
 
     def without_journal(self) -> State:
         return State(self.tables, self.marks, self.size, self.next_position, self.history, NO_JOURNAL)
