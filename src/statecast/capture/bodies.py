@@ -38,6 +38,11 @@ class Body(NamedTuple):
     problem: str | None = None
 
 
+def media_type_of(content_type: str) -> str:
+    """In lower case, and without parameters such as a charset."""
+    return content_type.partition(";")[0].strip().lower()
+
+
 def opens_as_json(data: bytes) -> bool:
     return data[:64].lstrip().startswith((b"{", b"[", GZIP, ZSTANDARD)) or _GUARD.match(data[:64]) is not None
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from statecast import limits
 from statecast.capture import headers as kept
 from statecast.capture import reasons
-from statecast.capture.bodies import Stored, declares_json, decode_text, opens_as_json
+from statecast.capture.bodies import Stored, declares_json, decode_text, media_type_of, opens_as_json
 from statecast.capture.files import Attachments
 from statecast.capture.record import plain_method
 from statecast.capture.secrets import Finding, find_in_headers
@@ -95,7 +95,7 @@ def read_entry(raw: Json, ordinal: int, attachments: Attachments) -> Entry:
 
 
 def _unmodelled(entry: Entry, headers: dict[str, str]) -> str | None:
-    media_type = _media_type(entry.content_type)
+    media_type = media_type_of(entry.content_type)
     if entry.status == 101:
         return reasons.SOCKET
     if media_type in _STREAMS:
@@ -136,7 +136,7 @@ def _reason_to_skip(entry: Entry, raw: dict[str, Json]) -> str | None:
         return reasons.UNANSWERED
     if 300 <= entry.status < 400 and entry.status != 304:
         return reasons.REDIRECT
-    media_type = _media_type(entry.content_type)
+    media_type = media_type_of(entry.content_type)
     may_be_api = entry.status >= 400 or entry.status == 204 or media_type in _UNTYPED or declares_json(media_type)
     return None if may_be_api else reasons.PAGE_OR_ASSET
 
@@ -145,7 +145,7 @@ def _request_body(entry: Entry, request: dict[str, Json], headers: dict[str, str
     if entry.method == "GET":
         return Stored()
     post = _object(request.get("postData"))
-    media_type = _media_type(_content_type(_text(post.get("mimeType")), headers))
+    media_type = media_type_of(_content_type(_text(post.get("mimeType")), headers))
     size = _length(headers)
     if data := _data(post, attachments):
         if _FILE_TYPE.match(media_type) and not opens_as_json(data):
@@ -168,7 +168,7 @@ def _request_body(entry: Entry, request: dict[str, Json], headers: dict[str, str
 
 
 def _response_body(entry: Entry, content: dict[str, Json], headers: dict[str, str], attachments: Attachments) -> Stored:
-    media_type = _media_type(entry.content_type)
+    media_type = media_type_of(entry.content_type)
     if not entry.status:
         return Stored(problem=reasons.UNANSWERED)
     size = int(_number(content.get("size")))
@@ -222,10 +222,6 @@ def _instant(value: Json) -> float | None:
 def _content_type(declared: str, headers: dict[str, str]) -> str:
     found = _first(headers, "content-type") or _first_line(declared)
     return "" if "x-unknown" in found else found
-
-
-def _media_type(content_type: str) -> str:
-    return content_type.partition(";")[0].strip().lower()
 
 
 def _length(headers: dict[str, str]) -> int:

@@ -11,7 +11,7 @@ import jsonref
 import orjson
 import yaml
 
-from statecast.capture.bodies import FORM
+from statecast.capture.bodies import FORM, media_type_of
 from statecast.capture.record import parameters_of
 from statecast.capture.vocabulary import LOOKUPS, WRITES
 from statecast.errors import UsageError
@@ -125,7 +125,7 @@ def _request(operation: Mapping[str, Any], parameters: list[Any]) -> tuple[str |
 
 def _content(message: Mapping[str, Any]) -> dict[str, Any]:
     """Descriptions by bare media type: a document may write one in any case, and with a charset."""
-    return {name.partition(";")[0].strip().lower(): described for name, described in message.get("content", {}).items()}
+    return {media_type_of(name): described for name, described in message.get("content", {}).items()}
 
 
 def _of_json(content: Mapping[str, Any]) -> tuple[str, Any] | None:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import orjson
 
-from statecast.capture.bodies import FORM, Stored, read_answer, read_request
+from statecast.capture.bodies import FORM, Stored, media_type_of, read_answer, read_request
 from statecast.values import Json, text_of
 
 Headers = tuple[tuple[str, str], ...]
@@ -22,7 +22,7 @@ def header(headers: Headers, name: str) -> str:
 
 
 def media_type(headers: Headers) -> str:
-    return header(headers, "content-type").partition(";")[0].strip().lower()
+    return media_type_of(header(headers, "content-type"))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope
 
 from statecast import limits
 from statecast.capture import reasons
-from statecast.capture.bodies import Stored, read_request, unpack
+from statecast.capture.bodies import Stored, media_type_of, read_request, unpack
 from statecast.capture.urls import origin_of
 from statecast.environment import Answer
 from statecast.errors import Refusal
@@ -73,8 +73,7 @@ async def answer(offer: Offer, visit: Visit, path: str, scope: Scope, receive: R
 
 def _parse_body(data: bytes, headers: dict[str, str]) -> Json:
     """JSON, a form or text, read as the capture's own requests were."""
-    media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
-    stored = Stored(data, media_type, headers.get("content-encoding", "").lower())
+    stored = Stored(data, media_type_of(headers.get("content-type", "")), headers.get("content-encoding", "").lower())
     body = read_request(unpack(stored, limits.REQUEST_BODY, reasons.LARGE_REQUEST))
     if body.problem in (reasons.LARGE_REQUEST, reasons.MANY_FIELDS):
         raise Refusal("resource_constraint", f"This is a {body.problem}. Send less.")
