@@ -15,8 +15,7 @@ from statecast.values.words import stems
 
 def reworded(record: Record, call: Call, references: Iterable[Source] = ()) -> Json:
     """`references` are the members that name an entity. Any other number may as well be the limit that was passed."""
-    recorded_path = match_template(record.route_key[1], record.path) or ()
-    pairs: list[tuple[Json, Json]] = [*zip(recorded_path, call.path, strict=False)]
+    pairs: list[tuple[Json, Json]] = [*zip(_path_values(record), call.path, strict=False)]
     pairs += [(value, call.query.get(name)) for name, value in record.query]
     pairs += [(value, at(call.body, pointer)) for pointer, value in nodes(record.body, 2) if isinstance(value, str)]
     swaps = {
@@ -36,10 +35,14 @@ def reworded(record: Record, call: Call, references: Iterable[Source] = ()) -> J
 
 def particulars(record: Record, call: Call) -> list[Pointer]:
     """The texts that count or number what blocked the recorded delete, when this call is about another entity."""
-    if list(match_template(record.route_key[1], record.path) or ()) == list(call.path):
+    if _path_values(record) == list(call.path):
         return []
     texts = ((pointer, value) for pointer, value in leaves(record.answer) if pointer and isinstance(value, str))
     return [pointer for pointer, text in texts if set(re.findall(r"\b\d+\b", text)) - {str(record.status)}]
+
+
+def _path_values(record: Record) -> list[str]:
+    return list(match_template(record.route_key[1], record.path) or ())
 
 
 def _is_telling(text: str, record: Record) -> bool:

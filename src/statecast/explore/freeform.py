@@ -14,9 +14,9 @@ from statecast.values import Json, Pointer, at, nodes
 
 def fill_in(operation: Operation, found: Sequence[Thing]) -> None:
     """The commonest members are always sent, and the others are tried one by one."""
-    entities = [thing.entity for thing in found if thing.kind == operation.kind and isinstance(thing.entity, dict)]
     if operation.model.is_recorded or operation.deletes or (wrapper := _open_object(operation)) is None:
         return
+    entities = [thing.entity for thing in found if thing.kind == operation.kind and isinstance(thing.entity, dict)]
     pairs = [pair for entity in entities for pair in entity.items() if _is_writable(*pair)]
     counts, samples = Counter(name for name, _ in pairs), dict(pairs)
     ids = [name for name in counts if is_id(name, operation.kind)]

@@ -1,4 +1,4 @@
-"""Every word list and threshold of the learner. A habit of naming only proposes, and the capture decides."""
+"""The learner's word lists and thresholds. A habit of naming only proposes, and the capture decides."""
 
 # What fields and routes are called
 

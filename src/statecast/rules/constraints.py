@@ -83,6 +83,9 @@ class Dangling(Constraint):
                 return True
         return False
 
+    def referent(self, facts: Facts) -> Entity | None:
+        return next(iter(facts.reader.state.find(self.target, ((self.by, text_of(facts.get(self.source))),))), None)
+
     def describe(self) -> str:
         return f"{name_source(self.source)} names nothing in {self.target}"
 
@@ -176,10 +179,7 @@ class InState(Constraint):
         return owner is not None and is_within(self.pointer, facts.reader.uncertain_so_far(owner))
 
     def _owner(self, facts: Facts, held: Entity | None) -> Entity | None:
-        if not self.named:
-            return held
-        where = ((self.named.by, text_of(facts.get(self.named.source))),)
-        return next(iter(facts.reader.state.find(self.named.target, where)), None)
+        return self.named.referent(facts) if self.named else held
 
     def describe(self) -> str:
         owner = f"what {name_source(self.named.source)} names" if self.named else "it"

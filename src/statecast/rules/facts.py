@@ -58,7 +58,7 @@ class Facts:
         root = source[0]
         if root == "body":
             return at(self.call.body, source[1:])
-        return at(getattr(self.call if root in ("body", "path", "query", "headers") else self, str(root)), source[1:])
+        return at(getattr(self.call if root in ("path", "query", "headers") else self, str(root)), source[1:])
 
     def guess(self, value: Json, otherwise: Refusal) -> Json:
         """For a rule that meets a call which the capture does not cover."""

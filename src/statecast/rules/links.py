@@ -272,12 +272,12 @@ class Tally(Derivation):
     unseen: Mapping[Key, float] = field(default_factory=dict)  # What the capture counted but never listed.
 
     def value(self, reader: Reader, entity: Entity, stored: Json) -> Json:
-        total = self.unseen.get(entity.key, 0)
+        total, inputs = self.unseen.get(entity.key, 0), self._inputs()
         for member in family(reader.state, self.tree, entity) if self.tree else (entity,):
             for link in self.links:
                 where = link.pointing_at(member) + self.where
-                if any(name in reader.derived[link.source] for name in self._inputs()):
-                    total += self._of_derived(reader, link.dependents(reader.state, member))
+                if any(name in reader.derived[link.source] for name in inputs):
+                    total += self._of_derived(reader, link.dependents(reader.state, member), inputs)
                 elif self.summed is None:
                     total += reader.state.count(link.source, where)
                 else:
@@ -295,11 +295,11 @@ class Tally(Derivation):
     def _inputs(self) -> list[str]:
         return [*(str(pointer[0]) for pointer, _ in self._fields()), *filter(None, [self.summed])]
 
-    def _of_derived(self, reader: Reader, entities: list[Entity]) -> float:
+    def _of_derived(self, reader: Reader, entities: list[Entity], inputs: list[str]) -> float:
         """The state's indexes hold stored values, so one that is itself derived has to be read."""
         total = 0
         for entity in entities:
-            fields = {name: reader.value(entity, name) for name in self._inputs()}
+            fields = {name: reader.value(entity, name) for name in inputs}
             if entity._replace(fields=fields).meets(self.where):
                 amount = fields[self.summed] if self.summed else 1
                 total += amount if kind_of(amount) == "number" else 0

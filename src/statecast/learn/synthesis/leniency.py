@@ -22,7 +22,7 @@ from statecast.rules.fields import CONVERSIONS, Constant, Convert, IfSent, Keep,
 from statecast.rules.generated import Generated
 from statecast.rules.guesses import Contested, Guess
 from statecast.rules.links import Copy, Embed, Follow
-from statecast.values import MISSING, Json, Pointer, at, kind_of, nodes, text_of
+from statecast.values import MISSING, Json, Pointer, at, is_within, kind_of, nodes, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import stems
 
@@ -86,7 +86,7 @@ def _with_default(
 ) -> Rule:
     """What the field is guessed to be when a call leaves out a member that every recorded one sent."""
     for source in unguarded(rule):
-        if any(source[:end] in omissible for end in range(len(source) + 1)) and source != ("body",):
+        if is_within(source, omissible) and source != ("body",):
             held = [at(version.entity.fields, pointer) for version in subject.versions]
             default = Constant(typical([value for value in held if is_blank(value)] or held))
             unsent = copied_from(study, subject, pointer) or (default if case.kind == "create" else Keep(pointer))

@@ -192,8 +192,7 @@ def _hunches(
     yield [Malformed(("query", name), "is sent") for name in call.query]
     states = list(hunches.states(attempt.held))
     for reference in references:
-        where = ((reference.by, text_of(call.get(reference.source))),)
-        states += hunches.states(next(iter(attempt.facts.reader.state.find(reference.target, where)), None), reference)
+        states += hunches.states(reference.referent(attempt.facts), reference)
     told = [each for each in states if isinstance(each, InState) and _is_told(each, said)]
     yield [*told]
     members = (pair for case in plan.cases for pair in case.members.items())

@@ -120,10 +120,11 @@ def _envelope(
         if measure := next((each for each in candidates if _fits(each, values, pages)), None):
             measures.append((member, measure))
             minted.update([member] if isinstance(measure, NextCursor) else [])
-        elif _are_same(values) and not _is_untested_aggregate(member, values[0], columns):
-            paging += [member] if len(uncut) == len(pages) and stems(str(member[-1])) & priors.NEXT_WORDS else []
         elif _are_same(values):
-            uncertain.append(member)
+            if _is_untested_aggregate(member, values[0], columns):
+                uncertain.append(member)
+            elif len(uncut) == len(pages) and stems(str(member[-1])) & priors.NEXT_WORDS:
+                paging.append(member)
         elif is_minted(member, values):
             minted.add(member)
         elif uncut and _are_same([shown[trial].get(member, MISSING) for trial in uncut]):
