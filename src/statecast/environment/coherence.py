@@ -12,7 +12,8 @@ from statecast.rules.constraints import Dangling
 from statecast.rules.edits import Include
 from statecast.rules.facts import Rule
 from statecast.rules.fields import Constant, IfSent, Keep, Take
-from statecast.rules.links import Embed, Link
+from statecast.rules.links import Link
+from statecast.rules.referring import Embed
 from statecast.state import WHOLE, Entity, Key, State, effort
 from statecast.values import MISSING, Json, at, format_pointer, quoted, text_of
 

@@ -21,9 +21,10 @@ from statecast.model import Model
 from statecast.model.plans import FieldRules, Plan
 from statecast.model.types import EntityType, Fact, shown_name
 from statecast.model.views import ItemView, ListView, View
+from statecast.rules.derived import Copy
 from statecast.rules.facts import Source, name_source
 from statecast.rules.generated import Generated, Sequence
-from statecast.rules.links import Copy, Link
+from statecast.rules.links import Link
 from statecast.state import Attribute
 from statecast.values import MISSING, Json, Pointer, format_pointer, quoted
 

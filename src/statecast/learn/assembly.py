@@ -13,7 +13,8 @@ from statecast.model.plans import Plan
 from statecast.model.views import View
 from statecast.rules.constraints import Dangling, InUse, Taken
 from statecast.rules.generated import Sequence, Token
-from statecast.rules.links import Embed, Link, OnDelete
+from statecast.rules.links import Link, OnDelete
+from statecast.rules.referring import Embed
 from statecast.state import Attribute, State
 from statecast.values import Pointer
 

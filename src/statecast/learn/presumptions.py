@@ -12,7 +12,8 @@ from statecast.learn.study import Study, Subject
 from statecast.model import Model
 from statecast.model.plans import Touch
 from statecast.model.types import shown_name
-from statecast.rules.links import Link, Tally
+from statecast.rules.derived import Tally
+from statecast.rules.links import Link
 from statecast.values import Pointer, kind_of, nodes
 from statecast.values.words import stems
 

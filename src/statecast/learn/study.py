@@ -16,8 +16,9 @@ from statecast.learn.observe.targets import Target
 from statecast.model.plans import Batch
 from statecast.model.types import Cover, EntityType, Fact, Placement
 from statecast.rules.conditions import Order
+from statecast.rules.derived import Picture
 from statecast.rules.facts import Rule
-from statecast.rules.links import Derivation, Link, OnDelete, Picture, Reader
+from statecast.rules.links import Derivation, Link, OnDelete, Reader
 from statecast.state import Entity, Key, State
 from statecast.values import Pointer
 

@@ -5,7 +5,7 @@ compose: one takes a value from the call, another converts it, a third puts it i
 or changes the state, so the gate and the server get the same result from the same facts.
 
 - A write's values: `fields`, `edits`, `generated`, and `guesses` where nothing explains one.
-- What follows from references: `links`.
+- References: `links`, the `derived` fields that follow from them, and the `referring` rules of a write.
 - Why a call is rejected: `constraints`.
 - A list: `roles` turn arguments into a query of `conditions`, and `pages` sorts and cuts the result.
 """

@@ -11,18 +11,8 @@ from typing import NamedTuple
 
 import orjson
 
-from statecast.rules.links import (
-    DEEPEST_COPY,
-    Borrowed,
-    Copy,
-    Depth,
-    Derivation,
-    Joined,
-    Mirror,
-    Picture,
-    Reader,
-    Tally,
-)
+from statecast.rules.derived import Borrowed, Copy, Depth, Joined, Mirror, Picture, Tally
+from statecast.rules.links import DEEPEST_COPY, Derivation, Reader
 from statecast.state import Attribute, Entity, State
 from statecast.values import MISSING, Json
 

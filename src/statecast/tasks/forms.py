@@ -18,7 +18,8 @@ from statecast.rules.constraints import Taken
 from statecast.rules.edits import Add, Include
 from statecast.rules.facts import Call, Rule, Source
 from statecast.rules.fields import Take
-from statecast.rules.links import Embed, Link
+from statecast.rules.links import Link
+from statecast.rules.referring import Embed
 from statecast.state import Attribute
 from statecast.tasks.english import is_plural, label_for, literal_words, plural
 from statecast.values import MISSING, Json, Pointer, at, kind_of, leaves, put, spread, text_of

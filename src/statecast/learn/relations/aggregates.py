@@ -11,7 +11,8 @@ from statecast.learn import names, priors
 from statecast.learn.observe.sightings import Sighting
 from statecast.learn.study import Study, Subject
 from statecast.model.types import Fact, shown_name
-from statecast.rules.links import Borrowed, Copy, Depth, Link, Mirror, Picture, Reader, Tally
+from statecast.rules.derived import Borrowed, Copy, Depth, Mirror, Picture, Tally
+from statecast.rules.links import Link, Reader
 from statecast.state import Entity, Key, State, Where
 from statecast.values import MISSING, Json, at, kind_of, nodes, same, spread, text_of
 from statecast.values.clocks import read_clock

@@ -5,7 +5,8 @@ One user may be in many groups, so such a list is a type of its own. Each of its
 
 from statecast.learn.study import Study, Subject
 from statecast.model.types import Fact
-from statecast.rules.links import Borrowed, Link
+from statecast.rules.derived import Borrowed
+from statecast.rules.links import Link
 from statecast.values import same
 
 

@@ -14,9 +14,10 @@ from statecast.learn.observe.survey.places import stem_of
 from statecast.learn.relations.formulas import text_rule
 from statecast.learn.study import Study, Subject, Version
 from statecast.model.types import Fact, shown_name
+from statecast.rules.derived import Copy, Picture
 from statecast.rules.facts import Rule
 from statecast.rules.fields import Constant, token
-from statecast.rules.links import Copy, Link, Picture
+from statecast.rules.links import Link
 from statecast.state import Attribute, Entity, Key
 from statecast.values import MISSING, Json, Pointer, at, nodes, same, text_of
 from statecast.values.words import akin, looks_random, stems

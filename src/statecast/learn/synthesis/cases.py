@@ -15,11 +15,11 @@ from statecast.learn.synthesis.proposals.made_up import clock_of
 from statecast.learn.templates import has_token
 from statecast.model.plans import Case, Kind
 from statecast.model.types import VALUE, shown_name
+from statecast.rules.derived import Copy, Tally
 from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import Constant, Convert, IfSent, Keep, Take, Template
 from statecast.rules.generated import Clock
 from statecast.rules.guesses import Guess
-from statecast.rules.links import Copy, Tally
 from statecast.values import Json, Pointer, at, format_pointer, kind_of, leaves, quoted, same, text_of
 
 Rules = dict[Pointer, Rule]

@@ -23,7 +23,7 @@ from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import Constant, IfSent, Keep, Take, Template
 from statecast.rules.generated import Generated
 from statecast.rules.guesses import Contested, Guess
-from statecast.rules.links import Follow
+from statecast.rules.referring import Follow
 from statecast.values import MISSING, Pointer, at, nodes
 
 

@@ -17,11 +17,12 @@ from statecast.learn.synthesis.members import unguarded
 from statecast.learn.typical import is_blank, typical
 from statecast.model.plans import Case, FieldRules, Member, Plan
 from statecast.model.types import split_view_field
+from statecast.rules.derived import Copy
 from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import CONVERSIONS, Constant, Convert, IfSent, Keep, Take
 from statecast.rules.generated import Generated
 from statecast.rules.guesses import Contested, Guess
-from statecast.rules.links import Copy, Embed, Follow
+from statecast.rules.referring import Embed, Follow
 from statecast.values import MISSING, Json, Pointer, at, is_within, kind_of, nodes, text_of
 from statecast.values.clocks import read_clock
 from statecast.values.words import stems

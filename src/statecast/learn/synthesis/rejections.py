@@ -36,7 +36,8 @@ from statecast.rules.constraints import (
 from statecast.rules.facts import Call, Facts, Source
 from statecast.rules.fields import Take
 from statecast.rules.generated import generate
-from statecast.rules.links import Embed, Link
+from statecast.rules.links import Link
+from statecast.rules.referring import Embed
 from statecast.state import Attribute, Entity, State
 from statecast.values import Pointer, at, nodes, text_of
 from statecast.values.words import stems

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from statecast.learn.observe.sightings import Reading, Shown, free_arguments
 from statecast.learn.observe.survey.places import projects
 from statecast.learn.study import Study, Subject
+from statecast.rules.derived import Joined, Mirror, Picture
 from statecast.rules.facts import Source
-from statecast.rules.links import Derivation, Joined, Mirror, Picture, Reader
+from statecast.rules.links import Derivation, Reader
 from statecast.rules.roles import Expand, texts_of
 from statecast.state import Entity
 from statecast.values import MISSING, Json, Pointer, at, leaves, nodes, same, spread

@@ -10,7 +10,8 @@ from statecast.learn.templates import induce
 from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import Constant, IfSent, Keep, Take, When, token
 from statecast.rules.generated import Clock, Sequence
-from statecast.rules.links import Follow, Link
+from statecast.rules.links import Link
+from statecast.rules.referring import Follow
 from statecast.state import Key
 from statecast.values import MISSING, Json, Pointer, at, nodes, same, text_of
 from statecast.values.clocks import read_clock

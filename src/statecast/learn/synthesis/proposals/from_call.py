@@ -8,7 +8,7 @@ from statecast.learn.templates import induce
 from statecast.rules.edits import Add, Compose, Include, Merge
 from statecast.rules.facts import Rule, Source
 from statecast.rules.fields import CONVERSIONS, DIGESTS, Convert, Lookup, Reformat, Take, UnlessNull, token
-from statecast.rules.links import Embed
+from statecast.rules.referring import Embed
 from statecast.state import Attribute
 from statecast.values import MISSING, Json, Pointer, at, nodes, same, spread
 from statecast.values.clocks import read_clock
